@@ -1,0 +1,1 @@
+//! Read models and to-do views, and the runner that keeps them current.

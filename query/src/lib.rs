@@ -1,0 +1,1 @@
+//! GraphQL types, reads and subscriptions.

@@ -1,0 +1,22 @@
+//! Waybill's published language: ids, money, places and events.
+//!
+//! Everything here is stored in the log or read by other programs, so its serialised form is a
+//! promise.
+
+mod actor;
+mod codec;
+pub mod events;
+mod geo;
+mod ids;
+mod money;
+mod stream;
+
+pub use actor::{Actor, Role};
+pub use codec::{CodecError, Payload};
+pub use geo::{Meters, Point};
+pub use ids::*;
+pub use money::{Currency, Money, Percent, UnknownCurrency};
+pub use stream::{Event, Position, StreamId, StreamKind, Topic, Version};
+
+/// An instant. Business time always comes from the injected clock, never from the system's.
+pub type Timestamp = chrono::DateTime<chrono::Utc>;

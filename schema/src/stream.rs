@@ -1,0 +1,92 @@
+//! Where an event stands: its stream, its version in it, and its position in the log.
+
+use std::fmt::{self, Debug};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+use uuid::Uuid;
+
+use crate::Id;
+
+/// The events of one kind of stream: an enum whose variants all have named fields.
+pub trait Event: Debug + Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    const STREAM: StreamKind;
+    type Id: Id;
+
+    fn stream(id: Self::Id) -> StreamId {
+        StreamId { kind: Self::STREAM, id: id.into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Display, EnumIter, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StreamKind {
+    Order,
+    Restaurant,
+    Settings,
+    Grant,
+    Shipper,
+    Vehicle,
+    /// What the tracker found in a vehicle's fixes.
+    Track,
+}
+
+impl StreamKind {
+    pub fn topic(self) -> Topic {
+        match self {
+            Self::Order => Topic::OrderEvents,
+            Self::Restaurant | Self::Settings | Self::Grant => Topic::CatalogEvents,
+            Self::Shipper | Self::Vehicle | Self::Track => Topic::FleetEvents,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Display, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Topic {
+    OrderEvents,
+    FleetEvents,
+    CatalogEvents,
+    /// Raw fixes on their way to the tracker. Not part of the log.
+    Positions,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StreamId {
+    pub kind: StreamKind,
+    pub id: Uuid,
+}
+
+impl fmt::Display for StreamId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.kind, self.id)
+    }
+}
+
+/// How many events a stream holds. Its first event has version 1.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize)]
+pub struct Version(pub i32);
+
+impl Version {
+    pub const EMPTY: Version = Version(0);
+
+    pub fn next(self) -> Version {
+        Version(self.0 + 1)
+    }
+}
+
+/// An event's place in the whole log. Positions start at 1, have no holes, and follow commit order.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize)]
+pub struct Position(pub i64);
+
+impl Position {
+    pub const START: Position = Position(0);
+
+    pub fn next(self) -> Position {
+        Position(self.0 + 1)
+    }
+}

@@ -1,0 +1,1 @@
+//! A city that uses only the public API, and the offline replay of a recorded day.

@@ -1,0 +1,1 @@
+//! The event log, its relay to Kafka, its feeds, and position history.

@@ -1,0 +1,1 @@
+//! The GPS engine and the decoders that feed it, with no I/O and no clock.
