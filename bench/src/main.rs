@@ -1,0 +1,42 @@
+//! Waybill's benchmarks, one to a file.
+//!
+//! Each tells its progress on standard error and returns its figures as a JSON object, in which
+//! `met` says whether it reached its target. The server is measured from outside, as the release
+//! binary.
+
+use clap::{Parser, Subcommand};
+use serde_json::Value;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+#[command(about)]
+struct Cli {
+    /// Print the figures as one line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    benchmark: Benchmark,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {}
+
+impl Benchmark {
+    async fn run(self) -> anyhow::Result<Value> {
+        match self {}
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> anyhow::Result<()> {
+    let Cli { json, benchmark } = Cli::parse();
+    let figures = benchmark.run().await?;
+    if json {
+        println!("{figures}");
+    } else {
+        println!("{figures:#}");
+    }
+    Ok(())
+}

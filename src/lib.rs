@@ -1,0 +1,3 @@
+//! The wiring of the `waybill` binary. It is a library so that tests can run a node in-process.
+
+pub mod cli;
