@@ -101,8 +101,11 @@ uuid_ids! {
     SettingsId,
     ShipperId,
 
+    CorridorId,
+    MissionId,
     TripId,
     VehicleId,
+    WaypointId,
 }
 
 impl ShipperId {

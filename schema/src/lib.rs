@@ -6,6 +6,7 @@
 mod actor;
 mod codec;
 pub mod events;
+pub mod fleet;
 mod geo;
 mod ids;
 mod money;
