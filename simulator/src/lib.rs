@@ -1,1 +1,3 @@
 //! A city that uses only the public API, and the offline replay of a recorded day.
+
+pub mod day;
