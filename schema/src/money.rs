@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&'static str")]
 pub struct Currency {
+    // Skipped only so that the derive does not try to borrow it from the input.
+    #[serde(skip)]
     code: &'static str,
     decimals: u32,
 }
