@@ -1,3 +1,5 @@
 //! The wiring of the `waybill` binary. It is a library so that tests can run a node in-process.
 
 pub mod cli;
+pub mod services;
+pub mod shutdown;

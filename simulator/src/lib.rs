@@ -1,3 +1,4 @@
 //! A city that uses only the public API, and the offline replay of a recorded day.
 
+pub mod client;
 pub mod day;

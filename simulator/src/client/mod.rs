@@ -1,0 +1,126 @@
+//! A small GraphQL client, over HTTP and `graphql-transport-ws`. It speaks no TLS.
+
+mod socket;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use reqwest::header::AUTHORIZATION;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use tokio_tungstenite::tungstenite;
+
+pub use socket::{Socket, Subscription, Update};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error(transparent)]
+    Http(#[from] reqwest::Error),
+    #[error(transparent)]
+    Socket(#[from] Box<tungstenite::Error>),
+    #[error("the server closed the socket with code {code}: {reason}")]
+    Closed { code: u16, reason: String },
+    #[error("the reply has an unexpected shape")]
+    Shape(#[from] serde_json::Error),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
+impl ClientError {
+    /// The `extensions.code` of a refusal.
+    pub fn code(&self) -> Option<&str> {
+        match self {
+            Self::Refused(refusal) => refusal.extensions["code"].as_str(),
+            _ => None,
+        }
+    }
+}
+
+/// One entry of a reply's `errors`.
+#[derive(Debug, Clone, Deserialize, thiserror::Error)]
+#[error("{message} ({extensions})")]
+pub struct Refusal {
+    pub message: String,
+    #[serde(default)]
+    pub extensions: Value,
+}
+
+#[derive(Debug, Deserialize)]
+struct Reply {
+    data: Option<BTreeMap<String, Value>>,
+    #[serde(default)]
+    errors: Vec<Refusal>,
+}
+
+impl Reply {
+    /// The value of the operation's one field, or its first error.
+    fn field<T: DeserializeOwned>(self) -> Result<T, ClientError> {
+        if let Some(refusal) = self.errors.into_iter().next() {
+            return Err(refusal.into());
+        }
+        let value = self.data.and_then(|fields| fields.into_values().next());
+        Ok(serde_json::from_value(value.unwrap_or_default())?)
+    }
+}
+
+/// One caller of one node. Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    url: Arc<str>,
+    authorization: Option<Arc<str>>,
+}
+
+impl Client {
+    /// A caller with no token, of the node at a URL such as `http://127.0.0.1:8080`.
+    pub fn new(base_url: &str) -> Result<Client, ClientError> {
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+        Ok(Client { http, url: format!("{base_url}/graphql").into(), authorization: None })
+    }
+
+    pub fn with_token(&self, token: &str) -> Client {
+        Client { authorization: Some(format!("Bearer {token}").into()), ..self.clone() }
+    }
+
+    /// Runs an operation of one field, and gives that field's value. Any error fails the call.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: Value,
+    ) -> Result<T, ClientError> {
+        self.post::<Reply>(query, variables).await?.field()
+    }
+
+    /// Runs any operation, and gives the whole reply, errors included.
+    pub async fn reply(&self, query: &str, variables: Value) -> Result<Value, ClientError> {
+        self.post(query, variables).await
+    }
+
+    /// Opens a WebSocket and signs in, for any number of subscriptions.
+    pub async fn socket(&self) -> Result<Socket, ClientError> {
+        Socket::open(&self.url.replacen("http", "ws", 1), self.authorization.as_deref()).await
+    }
+
+    /// Starts a subscription on a socket of its own.
+    pub async fn subscribe(
+        &self,
+        query: &str,
+        variables: Value,
+    ) -> Result<Subscription, ClientError> {
+        let mut socket = self.socket().await?;
+        socket.subscribe("only", query, variables).await?;
+        Ok(Subscription(socket))
+    }
+
+    async fn post<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: Value,
+    ) -> Result<T, ClientError> {
+        let mut request =
+            self.http.post(&*self.url).json(&json!({ "query": query, "variables": variables }));
+        if let Some(authorization) = &self.authorization {
+            request = request.header(AUTHORIZATION, &**authorization);
+        }
+        Ok(request.send().await?.json().await?)
+    }
+}

@@ -1,0 +1,50 @@
+//! Private Postgres, Redis and Kafka servers, for development, the demo, tests and benchmarks.
+//!
+//! They listen on loopback only, and end when this process does, however it ends. Starting and
+//! stopping them blocks the thread.
+
+mod folder;
+pub mod kafka;
+pub mod postgres;
+pub mod redis;
+mod server;
+
+use serde::{Deserialize, Serialize};
+
+pub use folder::DataFolder;
+pub use server::Server;
+
+/// Where the private servers listen. The URLs hold passwords.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Addresses {
+    pub database_url: String,
+    pub redis_url: String,
+    pub kafka_brokers: Option<String>,
+}
+
+/// The running servers of one data folder. Dropping it stops them.
+pub struct Services {
+    addresses: Addresses,
+    _servers: Vec<Server>,
+    // Last, so that the folder is free only once the servers have stopped.
+    _claim: folder::Claim,
+}
+
+impl Services {
+    pub fn start(folder: &DataFolder, with_kafka: bool) -> anyhow::Result<Services> {
+        let mut claim = folder.claim()?;
+        let password = folder.password()?;
+        let (postgres, database_url) = postgres::start(&folder.path().join("postgres"), &password)?;
+        let (redis, redis_url) = redis::start(&folder.path().join("redis"), &password)?;
+        let (kafka, kafka_brokers) =
+            with_kafka.then(|| kafka::start(&folder.path().join("kafka"))).transpose()?.unzip();
+        let addresses = Addresses { database_url, redis_url, kafka_brokers };
+        claim.publish(&addresses)?;
+        let servers = kafka.into_iter().chain([redis, postgres]).collect();
+        Ok(Services { addresses, _servers: servers, _claim: claim })
+    }
+
+    pub fn addresses(&self) -> &Addresses {
+        &self.addresses
+    }
+}

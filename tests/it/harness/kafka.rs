@@ -1,0 +1,100 @@
+use std::thread;
+
+use rdkafka::{
+    ClientConfig, Offset, TopicPartitionList,
+    admin::{AdminClient, AdminOptions},
+    client::DefaultClientContext,
+    consumer::{BaseConsumer, Consumer},
+    error::KafkaError,
+    message::OwnedMessage,
+};
+use schema::Topic;
+
+use super::{
+    PATIENCE,
+    servers::{clean_up, kafka_brokers, unique_name},
+};
+
+/// A prefix for one test's own topics and consumer groups. Dropping it deletes the topics.
+pub struct Topics {
+    brokers: String,
+    prefix: String,
+}
+
+impl Topics {
+    pub fn reserve() -> Topics {
+        if let Some(test) = thread::current().name().filter(|name| name.contains("::")) {
+            assert!(test.contains("kafka"), "a test that needs Kafka must say so in its name");
+        }
+        Topics { brokers: kafka_brokers(), prefix: format!("{}-", unique_name()) }
+    }
+
+    pub fn brokers(&self) -> &str {
+        &self.brokers
+    }
+
+    pub fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
+    pub fn name(&self, topic: Topic) -> String {
+        format!("{}{topic}", self.prefix)
+    }
+
+    pub fn config(&self) -> ClientConfig {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", &self.brokers);
+        config
+    }
+
+    pub fn admin(&self) -> AdminClient<DefaultClientContext> {
+        self.config().create().unwrap()
+    }
+
+    /// All that the topic holds now, in order within each partition.
+    pub async fn messages(&self, topic: Topic) -> Vec<OwnedMessage> {
+        let (name, mut config) = (self.name(topic), self.config());
+        config.set("group.id", unique_name()).set("enable.auto.commit", "false");
+        config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10");
+        let read = move || read_to_end(&config.create().unwrap(), &name);
+        tokio::task::spawn_blocking(read).await.unwrap()
+    }
+
+    async fn delete(&self) -> anyhow::Result<()> {
+        let admin = self.admin();
+        let metadata = admin.inner().fetch_metadata(None, PATIENCE)?;
+        let all = metadata.topics().iter().map(|topic| topic.name().to_owned());
+        let own: Vec<_> = all.filter(|name| name.starts_with(&self.prefix)).collect();
+        drop(metadata);
+        if !own.is_empty() {
+            let own: Vec<_> = own.iter().map(String::as_str).collect();
+            admin.delete_topics(&own, &AdminOptions::new()).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Topics {
+    fn drop(&mut self) {
+        clean_up(self.delete());
+    }
+}
+
+fn read_to_end(consumer: &BaseConsumer, topic: &str) -> Vec<OwnedMessage> {
+    let metadata = consumer.fetch_metadata(Some(topic), PATIENCE).expect("Kafka, at KAFKA_BROKERS");
+    let mut unfinished: Vec<_> = metadata.topics()[0].partitions().iter().map(|p| p.id()).collect();
+    let mut partitions = TopicPartitionList::new();
+    for &partition in &unfinished {
+        partitions.add_partition_offset(topic, partition, Offset::Beginning).unwrap();
+    }
+    consumer.assign(&partitions).unwrap();
+    let mut messages = Vec::new();
+    while !unfinished.is_empty() {
+        match consumer.poll(PATIENCE).expect("a message or the end of a partition") {
+            Ok(message) => messages.push(message.detach()),
+            Err(KafkaError::PartitionEOF(ended)) => unfinished.retain(|&open| open != ended),
+            Err(error) => panic!("reading {topic}: {error}"),
+        }
+    }
+    messages
+}

@@ -1,0 +1,15 @@
+//! What the tests stand on. The servers are shared; what a test keeps in them is its own.
+
+mod database;
+mod kafka;
+mod process;
+mod redis;
+mod servers;
+mod wait;
+
+pub use database::Database;
+pub use kafka::Topics;
+pub use process::{Process, Sandbox, waybill};
+pub use redis::PrivateRedis;
+pub use servers::{JWT_SECRET, redis_url};
+pub use wait::{PATIENCE, eventually, in_time};

@@ -1,0 +1,8 @@
+//! The integration tests, on real Postgres, Redis and Kafka. They are one binary, to link once.
+//!
+//! A test that needs Kafka has `kafka` in its name, which is how `./dev test --no-kafka` leaves it
+//! out.
+
+pub mod harness;
+
+mod services;
