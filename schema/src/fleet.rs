@@ -63,6 +63,33 @@ impl EngineSettings {
     }
 }
 
+/// What a speed is measured in, where its sender does not say.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Display, EnumIter, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(ascii_case_insensitive)]
+pub enum SpeedUnit {
+    #[strum(to_string = "km/h", serialize = "kmh", serialize = "kph", serialize = "kmph")]
+    KilometersPerHour,
+    #[strum(to_string = "m/s", serialize = "ms", serialize = "mps")]
+    MetersPerSecond,
+    #[strum(to_string = "mph", serialize = "mih")]
+    MilesPerHour,
+    #[strum(to_string = "knots", serialize = "kn", serialize = "kt", serialize = "kts")]
+    Knots,
+}
+
+impl SpeedUnit {
+    pub fn to_kmh(self, speed: f32) -> f32 {
+        match self {
+            Self::KilometersPerHour => speed,
+            Self::MetersPerSecond => speed * 3.6,
+            Self::MilesPerHour => speed * 1.609_344,
+            Self::Knots => speed * 1.852,
+        }
+    }
+}
+
 /// A level in the tank, or a change of it, in the unit that the gauge reads in.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

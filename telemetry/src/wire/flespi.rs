@@ -1,0 +1,90 @@
+//! flespi's HTTP stream: an array of flat objects, from any number of devices.
+
+use chrono::TimeDelta;
+use schema::fleet::Fuel;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Loose, Message, Unusable, object, position};
+use crate::Fix;
+
+/// Coordinates computed this long before their message are a memory, not a fix.
+const STALE_POSITION: TimeDelta = TimeDelta::seconds(60);
+
+/// The names with underscores are those of a stream set to `convert_message`.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Fields<'a> {
+    ident: Loose<'a>,
+    timestamp: Loose<'a>,
+    #[serde(rename = "server.timestamp", alias = "server_timestamp")]
+    server_timestamp: Loose<'a>,
+    #[serde(rename = "position.timestamp", alias = "position_timestamp")]
+    position_timestamp: Loose<'a>,
+    #[serde(rename = "position.latitude", alias = "position_latitude")]
+    latitude: Loose<'a>,
+    #[serde(rename = "position.longitude", alias = "position_longitude")]
+    longitude: Loose<'a>,
+    #[serde(rename = "position.valid", alias = "position_valid")]
+    valid: Loose<'a>,
+    #[serde(rename = "position.speed", alias = "position_speed")]
+    speed: Loose<'a>,
+    #[serde(rename = "position.direction", alias = "position_direction")]
+    direction: Loose<'a>,
+    #[serde(rename = "position.accuracy", alias = "position_accuracy")]
+    accuracy: Loose<'a>,
+    #[serde(rename = "engine.ignition.status", alias = "engine_ignition_status")]
+    ignition: Loose<'a>,
+    #[serde(rename = "fuel.level", alias = "fuel_level")]
+    fuel_level: Loose<'a>,
+    #[serde(rename = "can.fuel.level", alias = "can_fuel_level")]
+    can_fuel_level: Loose<'a>,
+    #[serde(rename = "fuel.volume", alias = "fuel_volume")]
+    fuel_volume: Loose<'a>,
+    #[serde(rename = "can.fuel.volume", alias = "can_fuel_volume")]
+    can_fuel_volume: Loose<'a>,
+    #[serde(rename = "message.buffered.status", alias = "message_buffered_status")]
+    buffered: Loose<'a>,
+}
+
+/// Hands over a stream's batch, or the lone object of a webhook, one message at a time.
+pub fn decode(body: &[u8]) -> impl ExactSizeIterator<Item = Message> {
+    let batch = serde_json::from_slice::<Vec<&RawValue>>(body);
+    let batch =
+        batch.map_or(vec![body], |batch| batch.iter().map(|m| m.get().as_bytes()).collect());
+    batch.into_iter().map(|json| match object::<Fields>(json) {
+        Some(fields) => Message {
+            device: fields.ident.text().map(String::from),
+            reading: fields.fix().map(Into::into),
+        },
+        None => Message::malformed(),
+    })
+}
+
+impl Fields<'_> {
+    fn fix(&self) -> Result<Fix, Unusable> {
+        let sent =
+            if self.timestamp.text().is_some() { &self.timestamp } else { &self.server_timestamp };
+        let sent = sent.time()?;
+        let percent = self.fuel_level.reading().or(self.can_fuel_level.reading());
+        let litres = self.fuel_volume.reading().or(self.can_fuel_volume.reading());
+        let sensors = Fix {
+            ignition: self.ignition.flag(),
+            fuel: percent.map(Fuel::Percent).or(litres.map(Fuel::Litres)),
+            buffered: self.buffered.flag() == Some(true),
+            ..Fix::heartbeat(sent)
+        };
+        let computed = self.position_timestamp.time().unwrap_or(sent);
+        if self.valid.flag() == Some(false) || sent - computed > STALE_POSITION {
+            return Ok(sensors);
+        }
+        Ok(Fix {
+            time: computed.min(sent),
+            position: position(self.latitude.text(), self.longitude.text())?,
+            speed_kmh: self.speed.reading(),
+            heading: self.direction.reading(),
+            accuracy_m: self.accuracy.positive(),
+            ..sensors
+        })
+    }
+}
