@@ -1,1 +1,105 @@
 //! Load, authorise, decide, append, retry.
+//!
+//! A command is a value with one handler. GraphQL, REST and the workers all send the same ones.
+
+pub mod access;
+mod creation;
+pub mod orders;
+mod rate_limit;
+pub mod restaurants;
+mod rules;
+pub mod shippers;
+mod unit;
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use domain::{Rejection, permission::Caller};
+use schema::{RestaurantId, StreamId};
+use store::{Clock, Outcome, Store};
+use tokio::sync::Mutex;
+
+pub use self::{
+    creation::Creation,
+    rate_limit::{Rate, RateLimit, RateLimited},
+    unit::Unit,
+};
+
+/// How long a command that keeps losing races is decided again.
+const KEEP_TRYING: Duration = Duration::from_secs(10);
+const TURNSTILES: usize = 1_024;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Rejected(#[from] Rejection),
+    #[error(transparent)]
+    RateLimited(#[from] RateLimited),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error("too many changes to the same thing at once")]
+    Contended,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+pub trait Command: Sync {
+    type Reply: Send;
+
+    /// May run several times for one command, so it must change nothing but the unit.
+    fn handle(&self, unit: &mut Unit<'_>) -> impl Future<Output = Result<Self::Reply>> + Send;
+}
+
+#[derive(Clone)]
+pub struct Commands {
+    store: Store,
+    clock: Clock,
+    orders_per_restaurant: Arc<RateLimit<RestaurantId>>,
+    turnstiles: Arc<Turnstiles>,
+}
+
+impl Commands {
+    pub fn new(store: Store, clock: Clock, orders_per_restaurant: Rate) -> Commands {
+        let orders_per_restaurant = Arc::new(RateLimit::new(orders_per_restaurant));
+        let locks = (0..TURNSTILES).map(|_| Mutex::new(())).collect();
+        let turnstiles = Arc::new(Turnstiles { locks, hasher: RandomState::new() });
+        Commands { store, clock, orders_per_restaurant, turnstiles }
+    }
+
+    /// A reply means that the command's events are committed and synced, or that it had none to add.
+    pub async fn execute<C: Command>(&self, caller: &Caller, command: C) -> Result<C::Reply> {
+        let started = Instant::now();
+        let (mut may_guess, mut turn) = (true, None);
+        while started.elapsed() < KEEP_TRYING {
+            let mut unit = Unit::new(self, caller, std::mem::take(&mut may_guess));
+            let reply = command.handle(&mut unit).await;
+            let Some(stream) = unit.first_written().filter(|_| reply.is_ok()) else {
+                // No append will confirm this answer, so it must not rest on a guess.
+                if unit.has_guessed() { continue } else { return reply }
+            };
+            if unit.commit().await? == Outcome::Appended {
+                return unit.refusal().map_or(reply, |refusal| Err(refusal.into()));
+            }
+            if turn.is_none() {
+                turn = Some(self.turnstiles.of(stream).lock().await);
+            }
+        }
+        Err(Error::Contended)
+    }
+}
+
+/// Commands that lost a race for a stream take turns. If they all raced again, a hundred of them
+/// would need five thousand tries.
+struct Turnstiles {
+    locks: Vec<Mutex<()>>,
+    hasher: RandomState,
+}
+
+impl Turnstiles {
+    fn of(&self, stream: StreamId) -> &Mutex<()> {
+        &self.locks[self.hasher.hash_one(stream) as usize % self.locks.len()]
+    }
+}

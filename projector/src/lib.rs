@@ -1,1 +1,28 @@
 //! Read models and to-do views, and the runner that keeps them current.
+//!
+//! Each view is one file under `views/`, with its tables, its fold and its typed reads.
+
+mod apply;
+mod page;
+mod progress;
+mod rebuild;
+mod runner;
+mod view;
+pub mod views;
+
+pub use page::{Page, Paged};
+pub use progress::{Parked, Progress, caught_up, position, progress};
+pub use rebuild::{ensure_views, rebuild};
+pub use runner::{run_from_kafka, run_from_log};
+pub use store::{Error, Result};
+pub use view::{Projection, View, replace_rows};
+
+/// Every view there is.
+pub fn projections() -> Vec<Projection> {
+    vec![
+        Projection::of::<views::orders::Orders>(),
+        Projection::of::<views::assignments::Assignments>(),
+        Projection::of::<views::restaurants::Restaurants>(),
+        Projection::of::<views::grants::Grants>(),
+    ]
+}

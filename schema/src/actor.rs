@@ -26,6 +26,13 @@ pub enum Role {
     System,
 }
 
+impl Role {
+    /// Whether an admin or an identity provider can give it to somebody.
+    pub fn is_issued(self) -> bool {
+        !matches!(self, Role::Follower | Role::Payments | Role::System)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Actor {
     pub role: Role,

@@ -90,6 +90,8 @@ uuid_ids! {
     CorrelationId,
     DishId,
     EventId,
+    /// A digest of what a request asked for, to tell its retry from another use of its key.
+    Fingerprint,
     /// A renewable token that an admin issued.
     GrantId,
     OfferId,
@@ -153,6 +155,14 @@ text_ids! {
     TenantId,
     /// A token's `sub`: who is calling, as the issuer of the token names them.
     Subject,
+    /// A part of a tenant's business that is dispatched by itself, such as a city.
+    Region,
+}
+
+impl Default for Region {
+    fn default() -> Self {
+        Region::from("default")
+    }
 }
 
 impl TenantId {

@@ -11,6 +11,7 @@ mod geo;
 mod ids;
 mod money;
 mod stream;
+mod time;
 
 pub use actor::{Actor, Role};
 pub use codec::{CodecError, Payload};
@@ -18,6 +19,4 @@ pub use geo::{Meters, Point};
 pub use ids::*;
 pub use money::{Currency, Money, Percent, UnknownCurrency};
 pub use stream::{Event, Position, StreamId, StreamKind, Topic, Version};
-
-/// An instant. Business time always comes from the injected clock, never from the system's.
-pub type Timestamp = chrono::DateTime<chrono::Utc>;
+pub use time::{Minutes, Timestamp};

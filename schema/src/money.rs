@@ -1,6 +1,11 @@
 //! Decimal money, in each currency's own minor unit.
 
-use std::{fmt, str::FromStr};
+use std::{
+    cmp::Ordering,
+    fmt,
+    ops::{Add, Sub},
+    str::FromStr,
+};
 
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde::{Deserialize, Serialize};
@@ -90,6 +95,36 @@ impl Money {
 
     pub fn is_zero(self) -> bool {
         self.amount.is_zero()
+    }
+
+    pub fn times(self, count: u32) -> Money {
+        self.currency.round(self.amount * Decimal::from(count))
+    }
+}
+
+// A restaurant has one currency for life, and every amount in its orders is made by that currency.
+impl Add for Money {
+    type Output = Money;
+
+    fn add(self, other: Money) -> Money {
+        debug_assert_eq!(self.currency, other.currency);
+        self.currency.round(self.amount + other.amount)
+    }
+}
+
+impl Sub for Money {
+    type Output = Money;
+
+    fn sub(self, other: Money) -> Money {
+        debug_assert_eq!(self.currency, other.currency);
+        self.currency.round(self.amount - other.amount)
+    }
+}
+
+/// Amounts in different currencies have no order.
+impl PartialOrd for Money {
+    fn partial_cmp(&self, other: &Money) -> Option<Ordering> {
+        (self.currency == other.currency).then(|| self.amount.cmp(&other.amount))
     }
 }
 

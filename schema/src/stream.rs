@@ -16,6 +16,11 @@ pub trait Event: Debug + Clone + Serialize + DeserializeOwned + Send + Sync + 's
     fn stream(id: Self::Id) -> StreamId {
         StreamId { kind: Self::STREAM, id: id.into() }
     }
+
+    /// Whether the personal data that came with a command belongs beside this event.
+    fn takes_personal_data(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,1 +1,98 @@
 //! The event log, its relay to Kafka, its feeds, and position history.
+
+mod aggregates;
+mod append;
+mod appender;
+mod clock;
+mod database;
+pub mod kafka;
+mod lease;
+mod log;
+mod record;
+mod tail;
+
+use std::sync::Arc;
+
+use schema::{CodecError, Position, StreamId, Version};
+use sqlx::PgPool;
+use uuid::Uuid;
+
+use self::{aggregates::Cache, appender::Appender, tail::Tail};
+pub use self::{
+    aggregates::{Loaded, RECENT, fold_record},
+    append::{Append, NewEvent, Outcome, StreamChange, append_in},
+    clock::Clock,
+    lease::Lease,
+    log::Personal,
+    record::Record,
+    tail::let_batch_grow,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Postgres: {0}")]
+    Postgres(#[from] sqlx::Error),
+    #[error("Postgres: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("Kafka: {0}")]
+    Kafka(#[from] rdkafka::error::KafkaError),
+    #[error("{0} did not answer in time")]
+    Timeout(&'static str),
+    #[error("too many appends are waiting")]
+    Overloaded,
+    /// It may still land. Its retry will then find that it has nothing to add.
+    #[error("an append was not confirmed: {0}")]
+    Unconfirmed(String),
+    #[error("another node has taken over {0}")]
+    Deposed(String),
+    #[error("the topic {0} has lost what it held, and will be filled again")]
+    TopicRecreated(String),
+    #[error("version {} of {stream} cannot be read: {source}", .version.0)]
+    Unreadable { stream: StreamId, version: Version, source: CodecError },
+    #[error("{0} does not begin with its first event")]
+    Headless(StreamId),
+    #[error(transparent)]
+    Codec(#[from] CodecError),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Task(#[from] tokio::task::JoinError),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A node's handle on the log. Clones share one pool, one appender, one tail and one cache.
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    log_id: Uuid,
+    appender: Appender,
+    tail: Arc<Tail>,
+    cache: Arc<Cache>,
+}
+
+impl Store {
+    /// Connects, and brings the database's tables up to date.
+    pub async fn open(url: &str) -> Result<Store> {
+        let pool = database::open(url).await?;
+        let (log_id, head) =
+            sqlx::query_as("SELECT log_id, position FROM log_head").fetch_one(&pool).await?;
+        let tail = Tail::start(pool.clone(), Position(head));
+        let appender = Appender::start(pool.clone(), tail.clone());
+        Ok(Store { pool, log_id, appender, tail, cache: Arc::default() })
+    }
+
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    /// A connection outside the pool, for work that changes its session or holds it for long.
+    pub async fn own_connection(&self) -> Result<sqlx::PgConnection> {
+        Ok(database::connect(&self.pool.connect_options()).await?)
+    }
+
+    /// Tells this log from every other, for example in a Redis that two of them share.
+    pub fn log_id(&self) -> Uuid {
+        self.log_id
+    }
+}

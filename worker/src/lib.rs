@@ -1,1 +1,9 @@
 //! What acts by itself.
+//!
+//! A worker reads a to-do view and sends ordinary commands. The aggregate decides, so a stale or
+//! rebuilt view does no harm, and a replay repeats no side effect.
+
+mod job;
+pub mod timers;
+
+pub use job::{Error, Job, Jobs, Result, Tools};

@@ -2,3 +2,9 @@
 //!
 //! No event holds a name, phone, address, note or a person's coordinates. Those are stored beside
 //! the event, where they can be erased, and each module says what goes beside which.
+
+pub mod grant;
+pub mod order;
+pub mod restaurant;
+pub mod settings;
+pub mod shipper;

@@ -1,0 +1,32 @@
+//! How an idempotency key makes a retry find what its first try created.
+
+use domain::{input, permission::Caller};
+use schema::{Fingerprint, Id};
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::Result;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Creation<I> {
+    /// The same for the same caller and key, whatever they ask for.
+    pub id: I,
+    /// The same only if they also ask for the same thing.
+    pub request: Fingerprint,
+}
+
+impl<I: Id> Creation<I> {
+    /// Without a key, nothing is a retry. The key is never stored, so it also keeps the fingerprint
+    /// from giving away any personal data in the content.
+    pub fn of(caller: &Caller, key: Option<&str>, content: &impl Serialize) -> Result<Creation<I>> {
+        let key = match key {
+            Some(key) => input::name("idempotencyKey", key)?,
+            None => Uuid::new_v4().to_string(),
+        };
+        let content = serde_json::to_string(content).map_err(store::Error::from)?;
+        Ok(Creation {
+            id: I::derive(&caller.tenant, &[caller.subject.as_str(), &key]),
+            request: Fingerprint::derive(&caller.tenant, &[&key, &content]),
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Commands on restaurants and their menus.
+
+use domain::{
+    permission::Action,
+    restaurant::{DishForm, ProfileForm, Registration, Restaurant, RestaurantCommand},
+};
+use schema::{DishId, OptionId, RestaurantId};
+use store::Loaded;
+
+use crate::{Command, Creation, Result, Unit};
+
+pub struct RegisterRestaurant {
+    pub idempotency_key: Option<String>,
+    pub registration: Registration,
+}
+
+impl Command for RegisterRestaurant {
+    type Reply = Loaded<Restaurant>;
+
+    async fn handle(&self, unit: &mut Unit<'_>) -> Result<Loaded<Restaurant>> {
+        unit.caller.permit(Action::Administer)?;
+        let (currency, profile) = self.registration.check()?;
+        let Creation { id, request } =
+            Creation::of(unit.caller, self.idempotency_key.as_deref(), &self.registration)?;
+        unit.find_new::<Restaurant>(id).await?;
+        unit.decide(
+            id,
+            RestaurantCommand::Register { request, currency, profile: Box::new(profile) },
+        )
+        .await
+    }
+}
+
+pub struct AddDish {
+    pub idempotency_key: Option<String>,
+    pub restaurant: RestaurantId,
+    pub form: DishForm,
+}
+
+impl Command for AddDish {
+    type Reply = (Loaded<Restaurant>, DishId);
+
+    async fn handle(&self, unit: &mut Unit<'_>) -> Result<Self::Reply> {
+        let restaurant =
+            unit.load_for::<Restaurant>(Action::RunRestaurant, self.restaurant).await?;
+        let Creation { id, request } =
+            Creation::of(unit.caller, self.idempotency_key.as_deref(), &self.form)?;
+        let dish = self.form.clone().new_dish(&unit.caller.tenant, id, restaurant.currency)?;
+        Ok((unit.decide(restaurant.id, RestaurantCommand::AddDish { request, dish }).await?, id))
+    }
+}
+
+pub struct ChangeRestaurant {
+    pub id: RestaurantId,
+    pub change: Change,
+}
+
+pub enum Change {
+    Update(Box<ProfileForm>),
+    Pause,
+    Resume,
+    EditDish(DishId, DishForm),
+    RemoveDish(DishId),
+    SetSoldOut { dish: DishId, option: Option<OptionId>, sold_out: bool },
+}
+
+impl Command for ChangeRestaurant {
+    type Reply = Loaded<Restaurant>;
+
+    async fn handle(&self, unit: &mut Unit<'_>) -> Result<Loaded<Restaurant>> {
+        let restaurant = unit.load_for::<Restaurant>(Action::RunRestaurant, self.id).await?;
+        let command = match self.change {
+            Change::Update(ref form) => {
+                let profile =
+                    form.clone().applied_to(restaurant.profile.clone(), restaurant.currency)?;
+                RestaurantCommand::Update(Box::new(profile))
+            }
+            Change::Pause => RestaurantCommand::Pause,
+            Change::Resume => RestaurantCommand::Resume,
+            Change::EditDish(dish, ref form) => {
+                let old = restaurant.item(dish)?.dish.clone();
+                RestaurantCommand::EditDish(form.clone().applied_to(&unit.caller.tenant, old)?)
+            }
+            Change::RemoveDish(dish) => RestaurantCommand::RemoveDish(dish),
+            Change::SetSoldOut { dish, option, sold_out } => {
+                RestaurantCommand::SetSoldOut { dish, option, sold_out }
+            }
+        };
+        unit.decide(self.id, command).await
+    }
+}
+
+/// Pauses or resumes a restaurant by how many orders await its confirmation.
+pub struct ReviewBacklog {
+    pub id: RestaurantId,
+    pub unconfirmed: u32,
+}
+
+impl Command for ReviewBacklog {
+    type Reply = Loaded<Restaurant>;
+
+    async fn handle(&self, unit: &mut Unit<'_>) -> Result<Loaded<Restaurant>> {
+        unit.caller.permit(Action::Automate)?;
+        unit.decide(self.id, RestaurantCommand::ReviewBacklog(self.unconfirmed)).await
+    }
+}

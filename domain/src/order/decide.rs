@@ -1,0 +1,297 @@
+//! What may happen to an order next.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use rust_decimal::Decimal;
+use schema::{
+    RefundId, ShipperId, Timestamp,
+    events::order::{
+        CancelCause, Concern,
+        OrderEvent::{self, *},
+        OrderStatus::{self, *},
+        PaymentMethod, Placement, Proof,
+    },
+};
+
+use super::{Notice, Order, payment};
+use crate::{Decision, Rejection, repeat_of};
+
+/// How far a phone's clock may be from ours.
+const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(2);
+/// How late a pickup or delivery may be reported.
+const MAX_REPORT_DELAY: TimeDelta = TimeDelta::hours(6);
+const MAX_PROMISE: TimeDelta = TimeDelta::hours(24);
+
+#[derive(Debug, Clone)]
+pub enum OrderCommand {
+    Place(Arc<Placement>),
+    Confirm {
+        ready_at: Option<Timestamp>,
+    },
+    ReviseReadyTime {
+        ready_at: Timestamp,
+    },
+    StartPreparing,
+    MarkReady,
+    Cancel(CancelCause),
+
+    /// A shipper takes it on an offer.
+    Accept {
+        by: ShipperId,
+    },
+    HandBack {
+        by: ShipperId,
+    },
+    PickUp {
+        by: ShipperId,
+        occurred_at: Option<Timestamp>,
+    },
+    Deliver {
+        by: ShipperId,
+        occurred_at: Option<Timestamp>,
+        evidence: Option<Evidence>,
+    },
+
+    Assign {
+        to: ShipperId,
+    },
+    Transfer {
+        to: ShipperId,
+    },
+    Complete,
+    Fail,
+    Refund {
+        request: RefundId,
+        amount: Decimal,
+    },
+
+    /// The payment provider says something.
+    Notify {
+        notice: Notice,
+        kitchen_open: bool,
+    },
+    /// Time has passed.
+    Tick,
+    /// This is when the shipper's phone last reported, as far as is known.
+    CheckOn {
+        shipper: ShipperId,
+        heard_at: Option<Timestamp>,
+    },
+}
+
+/// What a shipper shows at the door.
+#[derive(Debug, Clone, Copy)]
+pub enum Evidence {
+    RightPin,
+    WrongPin,
+    Note,
+}
+
+/// The transition table.
+pub fn may_follow(from: OrderStatus, to: OrderStatus) -> bool {
+    matches!(
+        (from, to),
+        (Placed, Confirmed | Cancelled)
+            | (Confirmed, Preparing | Cancelled)
+            | (Preparing, ReadyForPickup | Failed)
+            | (ReadyForPickup, PickedUp | Failed)
+            | (PickedUp, Delivered | Failed)
+    )
+}
+
+const HAPPY_PATH: [OrderStatus; 6] =
+    [Placed, Confirmed, Preparing, ReadyForPickup, PickedUp, Delivered];
+
+pub(super) fn decide(order: &Order, command: OrderCommand, now: Timestamp) -> Decision<OrderEvent> {
+    match command {
+        OrderCommand::Place(placement) => repeat_of(order.placement.request, placement.request),
+        OrderCommand::Confirm { .. } if order.status == Placed && !order.awaits_confirmation() => {
+            Err(Rejection::AwaitingPayment)
+        }
+        OrderCommand::Confirm { ready_at } => {
+            let ready_at = ready_at.map(|at| promise(at, now)).transpose()?;
+            order.walk([(Confirmed, OrderConfirmed { ready_at })])
+        }
+        OrderCommand::ReviseReadyTime { ready_at } if order.promised_at == Some(ready_at) => {
+            Ok(vec![])
+        }
+        OrderCommand::ReviseReadyTime { ready_at } => {
+            order.require(matches!(order.status, Confirmed | Preparing))?;
+            Ok(vec![ReadyTimeRevised { ready_at: promise(ready_at, now)? }])
+        }
+        OrderCommand::StartPreparing => order.walk([preparing(false)]),
+        OrderCommand::MarkReady => order.walk([preparing(true), ready(false)]),
+        OrderCommand::Cancel(cause) if order.cancel_cause == Some(cause) => Ok(vec![]),
+        OrderCommand::Cancel(cause) => order.walk([(Cancelled, OrderCancelled { cause })]),
+
+        OrderCommand::Accept { by: to }
+        | OrderCommand::Assign { to }
+        | OrderCommand::Transfer { to }
+            if order.carrier() == Some(to) =>
+        {
+            Ok(vec![])
+        }
+        OrderCommand::Accept { by } => {
+            order.require(order.is_in_kitchen())?;
+            if order.shipper.is_some() {
+                return Err(Rejection::conflict(
+                    "another shipper has the order",
+                    Some(order.status),
+                ));
+            }
+            Ok(vec![ShipperAssigned { shipper: by }])
+        }
+        OrderCommand::HandBack { by } if order.former_shippers.contains(&by) => Ok(vec![]),
+        OrderCommand::HandBack { by } => {
+            order.require_shipper(by)?;
+            order.require(order.is_in_kitchen())?;
+            Ok(vec![OrderHandedBack { shipper: by }])
+        }
+        OrderCommand::PickUp { by, occurred_at } => {
+            order.require_shipper(by)?;
+            if order.has_reached(PickedUp) {
+                return Ok(vec![]);
+            }
+            let occurred_at = occurrence(occurred_at, order.handed_over_at, now)?;
+            order.walk([preparing(true), ready(true), picked_up(occurred_at)])
+        }
+        OrderCommand::Deliver { by, occurred_at, evidence } => {
+            order.require_shipper(by)?;
+            if order.has_reached(Delivered) {
+                return Ok(vec![]);
+            }
+            order.require(may_follow(order.status, Delivered))?;
+            let occurred_at = occurrence(occurred_at, order.picked_up_at, now)?;
+            let proof = match evidence {
+                Some(Evidence::Note) => Some(Proof::Note),
+                Some(_) if order.pin_tries_left == 0 => return Err(Rejection::PinLocked),
+                Some(Evidence::WrongPin) => return Ok(vec![PinRefused {}]),
+                Some(Evidence::RightPin) => Some(Proof::Pin),
+                None if order.placement.proof_required => return Err(Rejection::ProofRequired),
+                None => None,
+            };
+            order.deliver(occurred_at, proof)
+        }
+
+        OrderCommand::Assign { to } => {
+            order.require(order.is_in_kitchen())?;
+            Ok(vec![ShipperAssigned { shipper: to }])
+        }
+        OrderCommand::Transfer { to } => {
+            order.require(order.status == PickedUp)?;
+            Ok(vec![ShipperAssigned { shipper: to }])
+        }
+        OrderCommand::Complete if order.needs_shipper() => Err(Rejection::NoShipper),
+        OrderCommand::Complete => order.deliver(now, Some(Proof::Dispatcher)),
+        OrderCommand::Fail if order.status == Failed => Ok(vec![]),
+        OrderCommand::Fail => order.walk([(Failed, OrderFailed {})]),
+        OrderCommand::Refund { request, amount } => payment::refund(order, request, amount),
+
+        OrderCommand::Notify { notice, kitchen_open } => payment::hear(order, notice, kitchen_open),
+        OrderCommand::Tick if order.deadline().is_none_or(|due| now < due) => Ok(vec![]),
+        OrderCommand::Tick => Ok(vec![match (order.status, order.released_at) {
+            (Placed, None) => OrderCancelled { cause: CancelCause::Unpaid },
+            (Placed, Some(_)) => OrderCancelled { cause: CancelCause::Unconfirmed },
+            _ => ConcernRaised { concern: Concern::NoShipper },
+        }]),
+        OrderCommand::CheckOn { shipper, heard_at } => {
+            Ok(order.review_silence(shipper, heard_at, now).into_iter().collect())
+        }
+    }
+}
+
+impl Order {
+    /// Raises the concern when its shipper has been silent too long, and clears it once they report.
+    pub fn review_silence(
+        &self,
+        shipper: ShipperId,
+        heard_at: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Option<OrderEvent> {
+        let concern = Concern::ShipperSilent;
+        let last_sign = heard_at.max(self.handed_over_at).max(self.picked_up_at)?;
+        let is_silent = now >= last_sign + self.placement.patience.silence;
+        let is_news =
+            self.carrier() == Some(shipper) && is_silent != self.concerns.contains(&concern);
+        is_news.then_some(if is_silent {
+            ConcernRaised { concern }
+        } else {
+            ConcernCleared { concern }
+        })
+    }
+
+    fn has_reached(&self, status: OrderStatus) -> bool {
+        HAPPY_PATH.iter().skip_while(|step| **step != status).any(|step| *step == self.status)
+    }
+
+    /// Takes those of the steps that are still ahead, each by the transition table.
+    fn walk(&self, steps: impl IntoIterator<Item = Step>) -> Decision<OrderEvent> {
+        let (mut status, mut events) = (self.status, vec![]);
+        for (next, event) in steps.into_iter().filter(|(step, _)| !self.has_reached(*step)) {
+            self.require(may_follow(status, next))?;
+            status = next;
+            events.push(event);
+        }
+        Ok(events)
+    }
+
+    fn deliver(&self, occurred_at: Timestamp, proof: Option<Proof>) -> Decision<OrderEvent> {
+        let delivered = (Delivered, OrderDelivered { occurred_at, proof });
+        let mut events =
+            self.walk([preparing(true), ready(true), picked_up(occurred_at), delivered])?;
+        if !events.is_empty() && self.placement.payment == PaymentMethod::Cash {
+            events.push(CashCollected { amount: self.placement.bill.total });
+        }
+        Ok(events)
+    }
+
+    fn require(&self, allowed: bool) -> Result<(), Rejection> {
+        let refusal =
+            || Rejection::conflict(format!("the order is {}", self.status), Some(self.status));
+        allowed.then_some(()).ok_or_else(refusal)
+    }
+
+    fn require_shipper(&self, by: ShipperId) -> Result<(), Rejection> {
+        let refusal = || Rejection::conflict("the order is not with you", Some(self.status));
+        (self.shipper == Some(by)).then_some(()).ok_or_else(refusal)
+    }
+}
+
+type Step = (OrderStatus, OrderEvent);
+
+fn preparing(implied: bool) -> Step {
+    (Preparing, PreparationStarted { implied })
+}
+
+fn ready(implied: bool) -> Step {
+    (ReadyForPickup, OrderReady { implied })
+}
+
+fn picked_up(occurred_at: Timestamp) -> Step {
+    (PickedUp, OrderPickedUp { occurred_at })
+}
+
+/// A time already past means now: the request may simply have been slow.
+fn promise(ready_at: Timestamp, now: Timestamp) -> Result<Timestamp, Rejection> {
+    if (ready_at - now).abs() > MAX_PROMISE {
+        return Err(Rejection::invalid("readyAt", "must be within 24 hours"));
+    }
+    Ok(ready_at.max(now))
+}
+
+/// When a phone says that something happened, kept between the step before it and now.
+fn occurrence(
+    claimed: Option<Timestamp>,
+    step_before: Option<Timestamp>,
+    now: Timestamp,
+) -> Result<Timestamp, Rejection> {
+    let earliest = step_before.unwrap_or(now);
+    let reason = match claimed {
+        Some(at) if at > now + CLOCK_SKEW => "is in the future",
+        Some(at) if at < now - MAX_REPORT_DELAY => "is more than 6 hours ago",
+        Some(at) if at < earliest - CLOCK_SKEW => "is before the order's previous step",
+        _ => return Ok(claimed.unwrap_or(now).min(now).max(earliest)),
+    };
+    Err(Rejection::invalid("occurredAt", reason))
+}

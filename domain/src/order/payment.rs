@@ -1,0 +1,281 @@
+//! The money for an order, as its own state beside the order's status.
+//!
+//! A provider's notices may come twice or in any sequence, so a charge only ever moves up
+//! [`ChargeState`]. What Waybill then asks of the provider follows from the state alone.
+
+use rust_decimal::Decimal;
+use schema::{
+    Money, RefundId,
+    events::order::{
+        CancelCause, ChargeReference, Concern,
+        OrderEvent::{self, *},
+        OrderStatus,
+    },
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Order, may_follow};
+use crate::{Decision, Rejection, input};
+
+const MAX_CHARGES: usize = 100;
+const MAX_REFUNDS: usize = 100;
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Payment {
+    pub cash_collected: Option<Money>,
+    pub charges: Vec<Charge>,
+    pub refunds: Vec<Refund>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    pub reference: ChargeReference,
+    pub state: ChargeState,
+    /// Known once it has been authorised.
+    pub amount: Option<Money>,
+    /// Whether this is the one that pays for the order.
+    pub accepted: bool,
+}
+
+/// In the order in which they overrule each other: money taken is the last word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ChargeState {
+    Declined,
+    Authorized,
+    CaptureRequested,
+    VoidRequested,
+    Voided,
+    Captured,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refund {
+    pub number: u32,
+    pub charge: Option<ChargeReference>,
+    pub amount: Money,
+    pub settled: bool,
+    request: Option<RefundId>,
+}
+
+/// What a payment provider reports.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Notice {
+    Authorized { charge: ChargeReference, amount: Money },
+    Captured { charge: ChargeReference, amount: Money },
+    Declined { charge: ChargeReference },
+    Voided { charge: ChargeReference },
+    Refunded { refund: u32 },
+}
+
+/// An order's payment in one word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PaymentStatus {
+    Pending,
+    Authorized,
+    Paid,
+    PartlyRefunded,
+    Refunded,
+    NotCharged,
+}
+
+impl Payment {
+    pub(super) fn apply(&mut self, event: &OrderEvent) {
+        match event {
+            CashCollected { amount } => self.cash_collected = Some(*amount),
+            PaymentAuthorized { charge, amount, accepted } => {
+                let charge = self.raise(charge, ChargeState::Authorized);
+                (charge.amount, charge.accepted) = (Some(*amount), *accepted);
+            }
+            PaymentDeclined { charge } => _ = self.raise(charge, ChargeState::Declined),
+            CaptureRequested { charge, .. } => {
+                _ = self.raise(charge, ChargeState::CaptureRequested)
+            }
+            PaymentCaptured { charge } => _ = self.raise(charge, ChargeState::Captured),
+            VoidRequested { charge } => _ = self.raise(charge, ChargeState::VoidRequested),
+            PaymentVoided { charge } => _ = self.raise(charge, ChargeState::Voided),
+            RefundRequested { refund, charge, amount, request } => self.refunds.push(Refund {
+                number: *refund,
+                charge: charge.clone(),
+                amount: *amount,
+                settled: false,
+                request: *request,
+            }),
+            RefundSettled { refund } => {
+                self.refunds.iter_mut().for_each(|known| known.settled |= known.number == *refund);
+            }
+            _ => {}
+        }
+    }
+
+    fn raise(&mut self, reference: &ChargeReference, state: ChargeState) -> &mut Charge {
+        let known = self.charges.iter().position(|charge| charge.reference == *reference);
+        let index = known.unwrap_or_else(|| {
+            let reference = reference.clone();
+            self.charges.push(Charge { reference, state, amount: None, accepted: false });
+            self.charges.len() - 1
+        });
+        let charge = &mut self.charges[index];
+        charge.state = charge.state.max(state);
+        charge
+    }
+
+    /// Whether the provider's adapter has a capture, void or refund still to make.
+    pub fn awaits_provider(&self) -> bool {
+        let asked = [ChargeState::CaptureRequested, ChargeState::VoidRequested];
+        self.charges.iter().any(|charge| asked.contains(&charge.state))
+            || self.refunds.iter().any(|refund| !refund.settled)
+    }
+
+    fn accepted(&self) -> Option<&Charge> {
+        self.charges.iter().find(|charge| charge.accepted)
+    }
+
+    /// What is left of `taken` after the refunds of that charge, or of cash.
+    fn unrefunded(&self, taken: Money, charge: Option<&ChargeReference>) -> Money {
+        let refunds = self.refunds.iter().filter(|refund| refund.charge.as_ref() == charge);
+        refunds.fold(taken, |left, refund| left - refund.amount)
+    }
+}
+
+impl Order {
+    /// What the customer has handed over for this order, before refunds.
+    pub fn paid(&self) -> Money {
+        let captured =
+            self.payment.accepted().filter(|charge| charge.state == ChargeState::Captured);
+        let paid = self.payment.cash_collected.or(captured.and_then(|charge| charge.amount));
+        paid.unwrap_or(self.placement.bill.total.currency().zero())
+    }
+
+    pub fn refundable(&self) -> Money {
+        let charge = self.payment.accepted().map(|charge| &charge.reference);
+        self.payment.unrefunded(self.paid(), charge)
+    }
+
+    pub fn refunded(&self) -> Money {
+        self.paid() - self.refundable()
+    }
+
+    pub fn payment_status(&self) -> PaymentStatus {
+        let state = self.payment.accepted().map(|charge| charge.state);
+        if self.payment.cash_collected.is_some() || state == Some(ChargeState::Captured) {
+            return match (self.refunded().is_zero(), self.refundable().is_zero()) {
+                (true, _) => PaymentStatus::Paid,
+                (false, false) => PaymentStatus::PartlyRefunded,
+                (false, true) => PaymentStatus::Refunded,
+            };
+        }
+        match state {
+            Some(ChargeState::Authorized | ChargeState::CaptureRequested) => {
+                PaymentStatus::Authorized
+            }
+            None if !self.status.is_final() => PaymentStatus::Pending,
+            _ => PaymentStatus::NotCharged,
+        }
+    }
+}
+
+pub(super) fn hear(order: &Order, notice: Notice, kitchen_open: bool) -> Decision<OrderEvent> {
+    let (charge, news, amount) = match notice {
+        Notice::Authorized { charge, amount } => (charge, ChargeState::Authorized, Some(amount)),
+        Notice::Captured { charge, amount } => (charge, ChargeState::Captured, Some(amount)),
+        Notice::Declined { charge } => (charge, ChargeState::Declined, None),
+        Notice::Voided { charge } => (charge, ChargeState::Voided, None),
+        Notice::Refunded { refund } => {
+            let known = order.payment.refunds.iter().find(|known| known.number == refund);
+            let known = known.ok_or(Rejection::NotFound("refund"))?;
+            return Ok(if known.settled { vec![] } else { vec![RefundSettled { refund }] });
+        }
+    };
+    let known = order.payment.charges.iter().find(|known| known.reference == charge);
+    if let Some((first, _)) =
+        known.and_then(|known| known.amount).zip(amount).filter(|(a, b)| a != b)
+    {
+        return Err(Rejection::invalid(
+            "amount",
+            format!("differs from the {first} of this charge"),
+        ));
+    } else if known.is_some_and(|known| known.state >= news) {
+        return Ok(vec![]);
+    } else if known.is_none() && order.payment.charges.len() >= MAX_CHARGES {
+        return Err(Rejection::LimitReached { what: "charges on one order", most: MAX_CHARGES });
+    }
+
+    let mut events = vec![];
+    // A capture that overtakes its authorisation stands for both.
+    if let Some(amount) = amount.filter(|_| known.is_none_or(|known| known.amount.is_none())) {
+        let is_unpaid = order.status == OrderStatus::Placed && order.released_at.is_none();
+        let would_pay = is_unpaid && amount == order.placement.bill.total;
+        let accepted = would_pay && kitchen_open;
+        events.push(PaymentAuthorized { charge: charge.clone(), amount, accepted });
+        if would_pay && !kitchen_open {
+            events.push(OrderCancelled { cause: CancelCause::RestaurantClosed });
+        }
+    }
+    let was_paying = known.is_some_and(|known| known.accepted) && !order.status.is_final();
+    match news {
+        ChargeState::Captured => {
+            events.push(PaymentCaptured { charge });
+            if was_paying && order.concerns.contains(&Concern::PaymentLost) {
+                events.push(ConcernCleared { concern: Concern::PaymentLost });
+            }
+        }
+        ChargeState::Voided => {
+            events.push(PaymentVoided { charge });
+            if was_paying && may_follow(order.status, OrderStatus::Cancelled) {
+                events.push(OrderCancelled { cause: CancelCause::Unpaid });
+            } else if was_paying {
+                events.push(ConcernRaised { concern: Concern::PaymentLost });
+            }
+        }
+        ChargeState::Declined => events.push(PaymentDeclined { charge }),
+        _ => {}
+    }
+    Ok(events)
+}
+
+/// What must now be asked of the provider. Money is kept only for an order that is being made.
+pub(super) fn requests_due(order: &Order) -> Vec<OrderEvent> {
+    let is_made = !matches!(order.status, OrderStatus::Cancelled | OrderStatus::Failed);
+    let mut refund = order.payment.refunds.len() as u32;
+    let request = |known: &Charge| {
+        let (charge, amount) = (known.reference.clone(), known.amount?);
+        match (known.state, known.accepted && is_made) {
+            (ChargeState::Authorized, true) => (order.status == OrderStatus::Delivered)
+                .then_some(CaptureRequested { charge, amount }),
+            (ChargeState::Authorized, false) => Some(VoidRequested { charge }),
+            (ChargeState::Captured, false) => {
+                let amount = order.payment.unrefunded(amount, Some(&charge));
+                (!amount.is_zero()).then(|| {
+                    refund += 1;
+                    RefundRequested { refund, charge: Some(charge), amount, request: None }
+                })
+            }
+            _ => None,
+        }
+    };
+    order.payment.charges.iter().filter_map(request).collect()
+}
+
+pub(super) fn refund(order: &Order, request: RefundId, amount: Decimal) -> Decision<OrderEvent> {
+    let (refunds, refundable) = (&order.payment.refunds, order.refundable());
+    let amount = input::money("amount", amount, refundable.currency())?;
+    if let Some(first) = refunds.iter().find(|refund| refund.request == Some(request)) {
+        return if first.amount == amount {
+            Ok(vec![])
+        } else {
+            Err(Rejection::IdempotencyMismatch)
+        };
+    } else if amount.is_zero() {
+        return Err(Rejection::invalid("amount", "must be more than zero"));
+    } else if amount > refundable {
+        return Err(Rejection::RefundTooLarge { refundable });
+    } else if refunds.len() >= MAX_REFUNDS {
+        return Err(Rejection::LimitReached { what: "refunds on one order", most: MAX_REFUNDS });
+    }
+    let refund = refunds.len() as u32 + 1;
+    let charge = order.payment.accepted().map(|charge| charge.reference.clone());
+    // Cash goes back by hand, so no provider will ever confirm it.
+    let settled = charge.is_none().then_some(RefundSettled { refund });
+    let requested = RefundRequested { refund, charge, amount, request: Some(request) };
+    Ok([requested].into_iter().chain(settled).collect())
+}

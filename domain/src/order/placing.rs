@@ -1,0 +1,79 @@
+//! Turns what a customer asks for into what is placed.
+
+use rust_decimal::Decimal;
+use schema::{
+    Fingerprint, Subject, Timestamp,
+    events::{
+        order::{PaymentMethod, Placement, Recipient},
+        settings::Policies,
+    },
+};
+use serde::Serialize;
+
+use crate::{
+    Rejection, Versioned,
+    input::{self, Checked},
+    pricing::{self, Basket, Quote},
+    restaurant::Restaurant,
+};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct OrderForm {
+    pub basket: Basket,
+    pub address: String,
+    pub name: Option<String>,
+    pub phone: Option<String>,
+    pub note: Option<String>,
+    pub payment: PaymentMethod,
+    pub expected_total: Option<Decimal>,
+}
+
+impl OrderForm {
+    pub fn recipient(&self, pin: String) -> Checked<Recipient> {
+        Ok(Recipient {
+            location: self.basket.door,
+            address: input::text("dropoff.address", &self.address)?,
+            name: input::optional(input::name, "contact.name", self.name.as_deref())?,
+            phone: input::optional(input::name, "contact.phone", self.phone.as_deref())?,
+            note: input::optional(input::text, "note", self.note.as_deref())?,
+            pin,
+        })
+    }
+}
+
+pub fn placement(
+    request: Fingerprint,
+    customer: &Subject,
+    form: &OrderForm,
+    restaurant: &Versioned<Restaurant>,
+    policies: &Policies,
+    now: Timestamp,
+) -> Checked<Placement> {
+    let terms = &restaurant.profile;
+    let Quote { lines, distance, bill } = pricing::quote(restaurant, &form.basket)?;
+    restaurant.takes_orders(now)?;
+    let is_taken = match form.payment {
+        PaymentMethod::Cash => terms.takes_cash,
+        PaymentMethod::Prepaid => terms.takes_prepaid,
+    };
+    if !is_taken {
+        return Err(Rejection::PaymentMethodRefused);
+    }
+    if form.expected_total.is_some_and(|expected| expected != bill.total.amount()) {
+        return Err(Rejection::PriceChanged { total: bill.total });
+    }
+    Ok(Placement {
+        request,
+        customer: customer.clone(),
+        restaurant: restaurant.id,
+        region: terms.region.clone(),
+        pickup: terms.location,
+        distance,
+        lines,
+        bill,
+        payment: form.payment,
+        preparation: terms.preparation,
+        patience: policies.patience,
+        proof_required: policies.proof_required,
+    })
+}

@@ -1,0 +1,173 @@
+//! Who may do what. This table is the only place that decides it, and what it omits is denied.
+
+use schema::{
+    Actor, GrantId, Id, OrderId, RestaurantId, Role, ShipperId, Subject, TenantId, VehicleId,
+};
+
+use crate::{Aggregate, Rejection, Versioned};
+
+/// Who is asking, as their token says.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Caller {
+    pub tenant: TenantId,
+    pub role: Role,
+    pub subject: Subject,
+    /// The restaurant, shipper, vehicle or order acted for.
+    pub party: Subject,
+    pub grant: Option<GrantId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    /// Register restaurants and shippers, change settings, and give or take access.
+    Administer,
+    SeeRestaurants,
+    /// Change a restaurant's terms or menu, or pause it.
+    RunRestaurant,
+    PlaceOrder,
+    SeeOrder,
+    /// List orders, and see their customers' ids, payments and histories.
+    SeeOrderRecords,
+    /// Follow all open orders live.
+    WatchQueue,
+    /// See the name and note on an order.
+    SeeOrderLabel,
+    /// See where an order goes, and the phone number there.
+    SeeDoor,
+    SeePin,
+    /// See the reasons and notes that people typed about an order.
+    SeeRemarks,
+    ShareOrder,
+    /// See the shipper on the way to an order's door.
+    FollowDelivery,
+    CancelOrder,
+    /// Confirm, reject, prepare and finish an order.
+    Cook,
+    /// Go online, answer offers, pick up and deliver.
+    Carry,
+    /// Assign, transfer, complete, fail and refund orders.
+    Dispatch,
+    /// See a shipper's state, offers and orders.
+    SeeShipper,
+    /// See where a shipper is, and their phone number.
+    LocateShipper,
+    ReportPayment,
+    /// Do what timers and the automatic dispatcher do.
+    Automate,
+}
+
+/// How much of a tenant an action covers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Own,
+    All,
+}
+
+fn reach(role: Role, action: Action) -> Option<Reach> {
+    use Action::*;
+    use Reach::*;
+    use Role::*;
+    Some(match (action, role) {
+        (Administer, Admin) => All,
+        (SeeRestaurants, Admin | Dispatcher | Analyst | Restaurant | Shipper | Customer) => All,
+        (RunRestaurant | Cook, Admin) => All,
+        (RunRestaurant | Cook, Restaurant) => Own,
+
+        (PlaceOrder | SeePin, Customer) => Own,
+        (SeeOrder | SeeOrderRecords, Admin | Dispatcher | Analyst) => All,
+        (SeeOrder | SeeOrderRecords, Restaurant | Shipper | Customer) => Own,
+        (SeeOrder | FollowDelivery, Follower) => Own,
+        (WatchQueue | SeeOrderLabel | SeeDoor | SeeRemarks, Admin | Dispatcher) => All,
+        (ShareOrder | FollowDelivery | CancelOrder | Dispatch, Admin | Dispatcher) => All,
+        (WatchQueue | SeeOrderLabel | SeeRemarks, Restaurant) => Own,
+        (SeeOrderLabel | SeeDoor, Shipper | Customer) => Own,
+        (SeeRemarks | ShareOrder | FollowDelivery | CancelOrder, Customer) => Own,
+
+        (SeeShipper, Admin | Dispatcher | Analyst) => All,
+        (LocateShipper, Admin | Dispatcher) => All,
+        (Carry | SeeShipper | LocateShipper, Shipper) => Own,
+
+        (ReportPayment, Payments) => All,
+        (Automate, System) => All,
+        _ => return None,
+    })
+}
+
+/// Whose a thing is, for each role that can own things.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Owners<'a> {
+    pub customer: Option<&'a Subject>,
+    pub restaurant: Option<RestaurantId>,
+    pub shipper: Option<ShipperId>,
+    pub vehicle: Option<VehicleId>,
+    pub order: Option<OrderId>,
+}
+
+pub trait Owned: Aggregate {
+    /// Ownership can depend on the action: a shipper keeps an order, but not its address.
+    fn owners(thing: &Versioned<Self>, action: Action) -> Owners<'_>;
+}
+
+impl Caller {
+    /// Waybill's own workers, acting in one tenant.
+    pub fn system(tenant: TenantId) -> Caller {
+        Caller::service(tenant, Role::System, "waybill")
+    }
+
+    pub fn service(tenant: TenantId, role: Role, name: &str) -> Caller {
+        Caller { tenant, role, subject: name.into(), party: name.into(), grant: None }
+    }
+
+    pub fn actor(&self) -> Actor {
+        Actor { role: self.role, subject: self.subject.clone() }
+    }
+
+    /// The party as an id. One that is no id acts for nothing.
+    pub fn party<I: Id + std::str::FromStr>(&self) -> Option<I> {
+        self.party.as_str().parse().ok()
+    }
+
+    /// The shipper that the caller is.
+    pub fn as_shipper(&self) -> Result<ShipperId, Rejection> {
+        self.permit(Action::Carry)?;
+        self.party().ok_or(Rejection::NotFound("shipper"))
+    }
+
+    /// Whether the role may take this action on anything at all, and how far that goes.
+    pub fn permit(&self, action: Action) -> Result<Reach, Rejection> {
+        reach(self.role, action).ok_or(Rejection::Forbidden)
+    }
+
+    /// Another's thing is refused just as one that does not exist.
+    pub fn permit_on<A: Owned>(
+        &self,
+        action: Action,
+        thing: &Versioned<A>,
+    ) -> Result<(), Rejection> {
+        self.permit(action)?;
+        if self.may(action, thing) { Ok(()) } else { Err(Rejection::NotFound(A::NAME)) }
+    }
+
+    pub fn may<A: Owned>(&self, action: Action, thing: &Versioned<A>) -> bool {
+        self.may_for(action, A::owners(thing, action))
+    }
+
+    pub fn may_for(&self, action: Action, owners: Owners<'_>) -> bool {
+        reach(self.role, action).is_some_and(|reach| reach == Reach::All || self.is_among(owners))
+    }
+
+    fn is_among(&self, owners: Owners<'_>) -> bool {
+        match self.role {
+            Role::Customer => owners.customer == Some(&self.subject),
+            Role::Restaurant => self.acts_for(owners.restaurant),
+            Role::Shipper => self.acts_for(owners.shipper),
+            Role::Device => self.acts_for(owners.vehicle),
+            Role::Follower => self.acts_for(owners.order),
+            _ => false,
+        }
+    }
+
+    fn acts_for<I: Id + std::str::FromStr>(&self, owner: Option<I>) -> bool {
+        owner.is_some() && self.party() == owner
+    }
+}

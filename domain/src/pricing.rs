@@ -1,0 +1,125 @@
+//! Prices a basket. A quote and an order both come from here.
+
+use rust_decimal::Decimal;
+use schema::{
+    DishId, Meters, Money, OptionId, Point,
+    events::order::{Bill, DishOption, Line},
+};
+use serde::Serialize;
+
+use crate::{
+    Rejection,
+    input::{self, Checked},
+    restaurant::{MenuItem, Restaurant},
+};
+
+pub const MAX_LINES: usize = 200;
+const MAX_QUANTITY: u32 = 999;
+const MAX_OPTIONS_A_LINE: usize = 100;
+/// A door further than this is a mistake in the coordinates, whatever the delivery radius.
+pub const MAX_DELIVERY: Meters = Meters(200_000.0);
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Basket {
+    pub items: Vec<BasketItem>,
+    pub door: Point,
+    pub tip: Option<Decimal>,
+    pub tip_percent: Option<Decimal>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct BasketItem {
+    pub dish: DishId,
+    pub quantity: i64,
+    pub options: Vec<OptionId>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Quote {
+    pub lines: Vec<Line>,
+    pub distance: Meters,
+    pub bill: Bill,
+}
+
+pub fn quote(restaurant: &Restaurant, basket: &Basket) -> Checked<Quote> {
+    let (terms, currency) = (&restaurant.profile, restaurant.currency);
+    input::list("items", &basket.items, 1..=MAX_LINES)?;
+    let items = basket.items.iter().enumerate();
+    let lines = items.map(|(n, item)| line(restaurant, n, item)).collect::<Checked<Vec<_>>>()?;
+    let subtotal =
+        lines.iter().fold(currency.zero(), |sum, line| sum + line.unit_price.times(line.quantity));
+    let tip = tip(basket, subtotal)?;
+
+    let distance = terms.location.distance_to(input::point("dropoff.location", basket.door)?);
+    if distance > MAX_DELIVERY {
+        let km = distance.0 / 1000.0;
+        let reason = format!("is {km:.0} km from the restaurant; are lat and lng swapped?");
+        return Err(Rejection::invalid("dropoff.location", reason));
+    }
+    if terms.delivery_radius.is_some_and(|radius| distance > radius) {
+        return Err(Rejection::OutOfRange);
+    }
+    if subtotal < terms.minimum_order {
+        return Err(Rejection::BelowMinimum { minimum: terms.minimum_order });
+    }
+
+    let tens_of_meters = (distance.0 / 10.0).round();
+    let km = Decimal::new(tens_of_meters as i64, 2);
+    let delivery_fee = terms.base_fee + currency.round(terms.fee_per_km.amount() * km);
+    let tax = terms.tax_rate.of(subtotal);
+    let bill =
+        Bill { subtotal, delivery_fee, tax, tip, total: subtotal + delivery_fee + tax + tip };
+    Ok(Quote { lines, distance: Meters(tens_of_meters * 10.0), bill })
+}
+
+fn tip(basket: &Basket, subtotal: Money) -> Checked<Money> {
+    match (basket.tip, basket.tip_percent) {
+        (Some(_), Some(_)) => Err(Rejection::invalid("tipPercent", "cannot be given with tip")),
+        (None, Some(percent)) => Ok(input::percent("tipPercent", percent)?.of(subtotal)),
+        (amount, None) => input::money("tip", amount.unwrap_or_default(), subtotal.currency()),
+    }
+}
+
+fn line(restaurant: &Restaurant, n: usize, wanted: &BasketItem) -> Checked<Line> {
+    let quantity =
+        input::count(format_args!("items.{n}.quantity"), wanted.quantity, 1..=MAX_QUANTITY)?;
+    let field = || format!("items.{n}.dishId");
+    let Ok(item) = restaurant.item(wanted.dish) else {
+        return Err(Rejection::invalid(field(), "is not on this restaurant's menu"));
+    };
+    let name = item.dish.name.clone();
+    if item.is_sold_out(None) {
+        return Err(Rejection::SoldOut { field: field(), name });
+    }
+    let options = options(item, n, &wanted.options)?;
+    let unit_price = options.iter().fold(item.dish.price, |sum, option| sum + option.price);
+    Ok(Line { dish: wanted.dish, name, quantity, unit_price, options })
+}
+
+fn options(item: &MenuItem, n: usize, wanted: &[OptionId]) -> Checked<Vec<DishOption>> {
+    let field = || format!("items.{n}.optionIds");
+    input::list(format_args!("items.{n}.optionIds"), wanted, 0..=MAX_OPTIONS_A_LINE)?;
+    let mut chosen = vec![];
+    for group in &item.dish.option_groups {
+        let before = chosen.len();
+        chosen.extend(group.options.iter().filter(|option| wanted.contains(&option.id)).cloned());
+        if !(group.least..=group.most).contains(&((chosen.len() - before) as u32)) {
+            let reason =
+                format!("must have from {} to {} of {}", group.least, group.most, group.name);
+            return Err(Rejection::invalid(field(), reason));
+        }
+    }
+    if chosen.len() != wanted.len() {
+        return Err(Rejection::invalid(
+            field(),
+            "has an option twice, or one that this dish lacks",
+        ));
+    }
+    match chosen.iter().find(|option| item.is_sold_out(Some(option.id))) {
+        Some(option) => Err(Rejection::SoldOut { field: field(), name: option.name.clone() }),
+        None => Ok(chosen),
+    }
+}
+
+#[cfg(test)]
+mod tests;

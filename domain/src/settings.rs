@@ -1,0 +1,134 @@
+//! A tenant's policies, and who is shut out of it. A tenant with no events has the defaults.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schema::{
+    GrantId, SettingsId, Subject, Timestamp, Version,
+    events::{
+        order::Patience,
+        settings::{Policies, SettingsEvent},
+    },
+};
+
+use crate::{
+    Aggregate, Decision, Versioned,
+    grant::TOKEN_LIFETIME,
+    input::{self, Checked},
+    permission::Caller,
+};
+
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Settings {
+    pub policies: Policies,
+    /// The payment secret is derived from this, so that no secret is in the log.
+    pub payment_secret_generation: u32,
+    pub deactivated: BTreeSet<Subject>,
+    barred: BTreeMap<GrantId, Timestamp>,
+}
+
+#[derive(Debug, Clone)]
+pub enum SettingsCommand {
+    ChangePolicies(Policies),
+    RotatePaymentSecret,
+    Deactivate(Subject),
+    Reactivate(Subject),
+    Bar(GrantId),
+}
+
+/// A field that is `None` stays as it is.
+#[derive(Debug, Default, Clone)]
+pub struct PoliciesForm {
+    pub payment_minutes: Option<i64>,
+    pub confirmation_minutes: Option<i64>,
+    pub shipper_minutes: Option<i64>,
+    pub silence_minutes: Option<i64>,
+    pub tracking_link_minutes: Option<i64>,
+    pub proof_required: Option<bool>,
+    pub guests_allowed: Option<bool>,
+}
+
+impl PoliciesForm {
+    pub fn applied_to(&self, old: &Policies) -> Checked<Policies> {
+        let minutes = |field, new, old| input::or_keep(new, old, |new| input::minutes(field, new));
+        Ok(Policies {
+            patience: Patience {
+                payment: minutes("paymentMinutes", self.payment_minutes, old.patience.payment)?,
+                confirmation: minutes(
+                    "confirmationMinutes",
+                    self.confirmation_minutes,
+                    old.patience.confirmation,
+                )?,
+                shipper: minutes("shipperMinutes", self.shipper_minutes, old.patience.shipper)?,
+                silence: minutes("silenceMinutes", self.silence_minutes, old.patience.silence)?,
+            },
+            tracking_link: minutes(
+                "trackingLinkMinutes",
+                self.tracking_link_minutes,
+                old.tracking_link,
+            )?,
+            proof_required: self.proof_required.unwrap_or(old.proof_required),
+            guests_allowed: self.guests_allowed.unwrap_or(old.guests_allowed),
+        })
+    }
+}
+
+impl Settings {
+    pub fn untouched(id: SettingsId) -> Versioned<Settings> {
+        Versioned { id, version: Version::EMPTY, state: Settings::default() }
+    }
+
+    pub fn admits(&self, caller: &Caller) -> bool {
+        !self.deactivated.contains(&caller.subject)
+            && !self.deactivated.contains(&caller.party)
+            && !caller.grant.is_some_and(|grant| self.barred.contains_key(&grant))
+    }
+}
+
+impl Aggregate for Settings {
+    const NAME: &'static str = "settings";
+    type Event = SettingsEvent;
+    type Command = SettingsCommand;
+
+    fn start(event: &SettingsEvent, at: Timestamp) -> Option<Self> {
+        Self::fold(Some(Self::default()), event, at)
+    }
+
+    fn apply(&mut self, event: &SettingsEvent, at: Timestamp) {
+        match event {
+            SettingsEvent::PoliciesChanged(policies) => self.policies = policies.clone(),
+            SettingsEvent::PaymentSecretRotated {} => self.payment_secret_generation += 1,
+            SettingsEvent::SubjectDeactivated { subject } => {
+                self.deactivated.insert(subject.clone());
+            }
+            SettingsEvent::SubjectReactivated { subject } => {
+                self.deactivated.remove(subject);
+            }
+            SettingsEvent::GrantBarred { grant } => {
+                // A barred token cannot be renewed, so it need not be remembered once it has expired.
+                self.barred.retain(|_, since| at < *since + TOKEN_LIFETIME * 2);
+                self.barred.insert(*grant, at);
+            }
+        }
+    }
+
+    fn create(command: SettingsCommand, now: Timestamp) -> Decision<SettingsEvent> {
+        Self::default().decide(command, now)
+    }
+
+    fn decide(&self, command: SettingsCommand, _now: Timestamp) -> Decision<SettingsEvent> {
+        let event = match command {
+            SettingsCommand::ChangePolicies(policies) => {
+                (policies != self.policies).then_some(SettingsEvent::PoliciesChanged(policies))
+            }
+            SettingsCommand::RotatePaymentSecret => Some(SettingsEvent::PaymentSecretRotated {}),
+            SettingsCommand::Deactivate(subject) => (!self.deactivated.contains(&subject))
+                .then_some(SettingsEvent::SubjectDeactivated { subject }),
+            SettingsCommand::Reactivate(subject) => (self.deactivated.contains(&subject))
+                .then_some(SettingsEvent::SubjectReactivated { subject }),
+            SettingsCommand::Bar(grant) => {
+                (!self.barred.contains_key(&grant)).then_some(SettingsEvent::GrantBarred { grant })
+            }
+        };
+        Ok(event.into_iter().collect())
+    }
+}

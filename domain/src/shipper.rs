@@ -1,0 +1,273 @@
+//! A shipper: online or not, with at most one open offer, and the orders in hand.
+
+use chrono::TimeDelta;
+use schema::{
+    Fingerprint, OfferId, OrderId, Region, Timestamp,
+    events::shipper::{Offer, ReleaseCause, ShipperEvent},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Aggregate, Decision, Rejection, Versioned,
+    permission::{Action, Owned, Owners},
+    repeat_of,
+};
+
+pub const OFFER_LIFETIME: TimeDelta = TimeDelta::seconds(20);
+const MAX_LOADS: usize = 50;
+/// Enough to recognise any answer that a slow network still holds.
+const REMEMBERED_OFFERS: usize = 8;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Shipper {
+    request: Fingerprint,
+    pub region: Region,
+    pub online: bool,
+    /// Until its outcome is recorded, even if its time is up.
+    pub offer: Option<Offer>,
+    /// In the sequence in which they are to be dropped off.
+    pub loads: Vec<Load>,
+    /// Oldest first.
+    pub past_offers: Vec<(Offer, Outcome)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Load {
+    pub order: OrderId,
+    /// Loads with the same number are fetched in one visit to a kitchen.
+    pub run: u32,
+    pub collected: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Accepted,
+    Declined,
+    Expired,
+    Withdrawn,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    Pickup(OrderId),
+    Dropoff(OrderId),
+}
+
+#[derive(Debug, Clone)]
+pub enum ShipperCommand {
+    Register {
+        request: Fingerprint,
+        region: Region,
+    },
+    GoOnline,
+    GoOffline,
+    Offer {
+        id: OfferId,
+        orders: Vec<OrderId>,
+    },
+    /// `orders` are those of the offer that are still to be had.
+    Accept {
+        offer: OfferId,
+        orders: Vec<OrderId>,
+    },
+    Decline {
+        offer: OfferId,
+    },
+    /// Ends the offer unanswered: as expired if its time is up, else as withdrawn.
+    EndOffer {
+        offer: OfferId,
+    },
+    Hold {
+        order: OrderId,
+        collected: bool,
+    },
+    Release {
+        order: OrderId,
+        cause: ReleaseCause,
+    },
+}
+
+impl Shipper {
+    /// The offer that can still be answered.
+    pub fn open_offer(&self, now: Timestamp) -> Option<&Offer> {
+        self.offer.as_ref().filter(|offer| now < offer.expires_at)
+    }
+
+    /// The latest offer of this order, with its outcome if it has one. An answer that gives the
+    /// offer's id cannot be taken for the answer to a later one.
+    pub fn offer_of(
+        &self,
+        order: OrderId,
+        id: Option<OfferId>,
+    ) -> Option<(&Offer, Option<Outcome>)> {
+        let past = self.past_offers.iter().rev().map(|(offer, outcome)| (offer, Some(*outcome)));
+        let mut offers = self.offer.iter().map(|offer| (offer, None)).chain(past);
+        offers
+            .find(|(offer, _)| offer.orders.contains(&order) && id.is_none_or(|id| id == offer.id))
+    }
+
+    pub fn next_dropoff(&self) -> Option<OrderId> {
+        self.loads.iter().find(|load| load.collected).map(|load| load.order)
+    }
+
+    /// What remains to do, in sequence.
+    pub fn stops(&self) -> impl Iterator<Item = Stop> {
+        self.loads.chunk_by(|a, b| a.run == b.run).flat_map(|run| {
+            let pickups = run.iter().filter(|load| !load.collected);
+            let dropoffs = run.iter().map(|load| Stop::Dropoff(load.order));
+            pickups.map(|load| Stop::Pickup(load.order)).chain(dropoffs)
+        })
+    }
+
+    fn load(&self, order: OrderId) -> Option<&Load> {
+        self.loads.iter().find(|load| load.order == order)
+    }
+
+    fn add_run(&mut self, orders: &[OrderId]) {
+        let run = self.loads.iter().map(|load| load.run + 1).max().unwrap_or(0);
+        self.loads.extend(orders.iter().map(|&order| Load { order, run, collected: false }));
+    }
+
+    fn close_offer(&mut self, outcome: Outcome) {
+        self.past_offers.extend(self.offer.take().map(|offer| (offer, outcome)));
+        if self.past_offers.len() > REMEMBERED_OFFERS {
+            self.past_offers.remove(0);
+        }
+    }
+
+    fn end_offer(&self, now: Timestamp) -> Option<ShipperEvent> {
+        let offer = self.offer.as_ref()?.id;
+        Some(match self.open_offer(now) {
+            Some(_) => ShipperEvent::OfferWithdrawn { offer },
+            None => ShipperEvent::OfferExpired { offer },
+        })
+    }
+
+    fn answer(
+        &self,
+        offer: OfferId,
+        outcome: Outcome,
+        event: ShipperEvent,
+        now: Timestamp,
+    ) -> Decision<ShipperEvent> {
+        if self.open_offer(now).is_some_and(|open| open.id == offer) {
+            Ok(vec![event])
+        } else if self.past_offers.iter().any(|past| (past.0.id, past.1) == (offer, outcome)) {
+            Ok(vec![])
+        } else {
+            Err(Rejection::conflict("the offer is no longer open", None))
+        }
+    }
+
+    fn has_room_for(&self, more: usize) -> Result<(), Rejection> {
+        let full = Rejection::LimitReached { what: "orders with one shipper", most: MAX_LOADS };
+        if self.loads.len() + more > MAX_LOADS { Err(full) } else { Ok(()) }
+    }
+}
+
+impl Aggregate for Shipper {
+    const NAME: &'static str = "shipper";
+    type Event = ShipperEvent;
+    type Command = ShipperCommand;
+
+    fn start(event: &ShipperEvent, _at: Timestamp) -> Option<Self> {
+        let ShipperEvent::ShipperRegistered { request, region } = event else { return None };
+        Some(Shipper {
+            request: *request,
+            region: region.clone(),
+            online: false,
+            offer: None,
+            loads: vec![],
+            past_offers: vec![],
+        })
+    }
+
+    fn apply(&mut self, event: &ShipperEvent, _at: Timestamp) {
+        use ShipperEvent::*;
+        match event {
+            ShipperRegistered { .. } => {}
+            WentOnline {} => self.online = true,
+            WentOffline {} => self.online = false,
+            OfferMade(offer) => self.offer = Some(offer.clone()),
+            OfferAccepted { orders, .. } => {
+                self.close_offer(Outcome::Accepted);
+                self.add_run(orders);
+            }
+            OfferDeclined { .. } => self.close_offer(Outcome::Declined),
+            OfferExpired { .. } => self.close_offer(Outcome::Expired),
+            OfferWithdrawn { .. } => self.close_offer(Outcome::Withdrawn),
+            OrderGiven { order } => self.add_run(&[*order]),
+            OrderCollected { order } => {
+                self.loads.iter_mut().for_each(|load| load.collected |= load.order == *order);
+                // Food in the bag goes before food still in a kitchen.
+                let collected = self.loads.iter().filter(|load| load.collected);
+                let begun: Vec<u32> = collected.map(|load| load.run).collect();
+                self.loads.sort_by_key(|load| !begun.contains(&load.run));
+            }
+            OrderReleased { order, .. } => self.loads.retain(|load| load.order != *order),
+        }
+    }
+
+    fn create(command: ShipperCommand, _now: Timestamp) -> Decision<ShipperEvent> {
+        let ShipperCommand::Register { request, region } = command else {
+            return Err(Rejection::NotFound(Self::NAME));
+        };
+        Ok(vec![ShipperEvent::ShipperRegistered { request, region }])
+    }
+
+    fn decide(&self, command: ShipperCommand, now: Timestamp) -> Decision<ShipperEvent> {
+        use ShipperEvent::*;
+        match command {
+            ShipperCommand::Register { request, .. } => repeat_of(self.request, request),
+            ShipperCommand::GoOnline if self.online => Ok(vec![]),
+            ShipperCommand::GoOnline => Ok(vec![WentOnline {}]),
+            ShipperCommand::GoOffline if !self.online => Ok(vec![]),
+            ShipperCommand::GoOffline => {
+                Ok(self.end_offer(now).into_iter().chain([WentOffline {}]).collect())
+            }
+            ShipperCommand::Offer { id, orders } => {
+                if !self.online || self.open_offer(now).is_some() {
+                    return Err(Rejection::ShipperUnavailable);
+                }
+                self.has_room_for(orders.len())?;
+                let offer = Offer { id, orders, expires_at: now + OFFER_LIFETIME };
+                Ok(self.end_offer(now).into_iter().chain([OfferMade(offer)]).collect())
+            }
+            ShipperCommand::Accept { offer, mut orders } => {
+                orders.retain(|order| self.load(*order).is_none());
+                self.answer(offer, Outcome::Accepted, OfferAccepted { offer, orders }, now)
+            }
+            ShipperCommand::Decline { offer } => {
+                self.answer(offer, Outcome::Declined, OfferDeclined { offer }, now)
+            }
+            ShipperCommand::EndOffer { offer } => {
+                let is_current = self.offer.as_ref().is_some_and(|current| current.id == offer);
+                Ok(self.end_offer(now).filter(|_| is_current).into_iter().collect())
+            }
+            ShipperCommand::Hold { order, collected } => {
+                let mut events = vec![];
+                if self.load(order).is_none() {
+                    self.has_room_for(1)?;
+                    events.push(OrderGiven { order });
+                }
+                if collected && !self.load(order).is_some_and(|load| load.collected) {
+                    events.push(OrderCollected { order });
+                }
+                Ok(events)
+            }
+            ShipperCommand::Release { order, cause } => {
+                Ok(self.load(order).map(|_| OrderReleased { order, cause }).into_iter().collect())
+            }
+        }
+    }
+}
+
+impl Owned for Shipper {
+    fn owners(shipper: &Versioned<Self>, _action: Action) -> Owners<'_> {
+        Owners { shipper: Some(shipper.id), ..Owners::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,118 @@
+//! Where each vehicle was last seen.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use redis::Script;
+use schema::{Point, Region, TenantId, Timestamp, VehicleId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Live, Result, Watch};
+
+/// Redis's geographic index refuses anything nearer to a pole.
+const MAX_INDEXED_LATITUDE: f64 = 85.05;
+
+/// Keeps, indexes and announces each report that is newer than its vehicle's last. A stored value
+/// is `[rank, sighting]`. A channel that nobody watches costs nothing to publish to.
+static RECORD: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        r"
+        for i = 2, #ARGV, 5 do
+            local vehicle, value, index = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+            local last = redis.call('HGET', KEYS[1], vehicle)
+            if not last or tonumber(last:match('%d+')) < tonumber(value:match('%d+')) then
+                redis.call('HSET', KEYS[1], vehicle, value)
+                redis.call('PUBLISH', ARGV[1] .. vehicle, value)
+                if index ~= '' then redis.call('GEOADD', index, ARGV[i + 3], ARGV[i + 4], vehicle) end
+            end
+        end",
+    )
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub point: Point,
+    /// By the device's clock.
+    pub time: Timestamp,
+    /// By ours. Silence is measured from here.
+    pub heard_at: Timestamp,
+    pub speed_kmh: Option<f64>,
+    pub heading: Option<f64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Report {
+    pub vehicle: VehicleId,
+    /// For a shipper's phone: the region in whose index dispatch looks for it.
+    pub region: Option<Region>,
+    pub sighting: Sighting,
+}
+
+impl Sighting {
+    /// Later sightings rank higher. One dated ahead ranks by its arrival, so it locks out no other.
+    pub fn rank(&self) -> Timestamp {
+        self.time.min(self.heard_at)
+    }
+
+    pub(crate) fn from_stored(value: &[u8]) -> Result<Sighting> {
+        Ok(serde_json::from_slice::<(i64, Sighting)>(value)?.1)
+    }
+}
+
+impl Live {
+    pub async fn record(&self, tenant: &TenantId, reports: &[Report]) -> Result<()> {
+        let mut call = RECORD.key(self.sightings_key(tenant));
+        call.arg(self.channel(tenant, ""));
+        for Report { vehicle, region, sighting } in reports {
+            let Point { lat, lng } = sighting.point;
+            let region = region.as_ref().filter(|_| lat.abs() <= MAX_INDEXED_LATITUDE);
+            call.arg(vehicle.to_string())
+                .arg(serde_json::to_vec(&(sighting.rank().timestamp_micros(), sighting))?)
+                .arg(region.map_or_else(String::new, |region| self.index_key(tenant, region)))
+                .arg(lng)
+                .arg(lat);
+        }
+        Ok(call.invoke_async(&mut self.connection.clone()).await?)
+    }
+
+    /// The last sighting of each of these vehicles that has one.
+    pub async fn last_seen(
+        &self,
+        tenant: &TenantId,
+        vehicles: &[VehicleId],
+    ) -> Result<HashMap<VehicleId, Sighting>> {
+        let mut seen = HashMap::with_capacity(vehicles.len());
+        // Redis does one thing at a time, so a long question is asked in parts.
+        for vehicles in vehicles.chunks(5_000) {
+            let fields: Vec<_> = vehicles.iter().map(VehicleId::to_string).collect();
+            let mut get = redis::cmd("HMGET");
+            get.arg(self.sightings_key(tenant)).arg(fields);
+            let values: Vec<Option<Vec<u8>>> =
+                get.query_async(&mut self.connection.clone()).await?;
+            for (vehicle, value) in vehicles.iter().zip(values) {
+                if let Some(value) = value {
+                    seen.insert(*vehicle, Sighting::from_stored(&value)?);
+                }
+            }
+        }
+        Ok(seen)
+    }
+
+    /// Follows a vehicle from its last sighting on, on whichever node its fixes arrive.
+    pub fn watch(&self, tenant: &TenantId, vehicle: VehicleId) -> Watch {
+        let field = vehicle.to_string();
+        self.watches.add(self.channel(tenant, &field), self.sightings_key(tenant), field)
+    }
+
+    fn sightings_key(&self, tenant: &TenantId) -> String {
+        self.key(tenant, format_args!("seen"))
+    }
+
+    fn channel(&self, tenant: &TenantId, vehicle: &str) -> String {
+        self.key(tenant, format_args!("moves:{vehicle}"))
+    }
+
+    /// The GEO set of a region's shippers, each a member under its id. Members never expire.
+    pub(crate) fn index_key(&self, tenant: &TenantId, region: &Region) -> String {
+        self.key(tenant, format_args!("shippers:{region}"))
+    }
+}

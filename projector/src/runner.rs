@@ -1,0 +1,129 @@
+//! Keeps a view current, from Kafka or straight from the log. Its rows and its place in the feed
+//! are always committed together.
+
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use schema::Position;
+use sqlx::PgConnection;
+use store::{
+    Store,
+    kafka::{Batch, Feed, Kafka, WhenLost, cloud_event},
+    let_batch_grow,
+};
+
+use crate::{Error, Projection, Result};
+
+const MAX_BATCH: usize = 5_000;
+const NOTE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
+
+/// For a node without Kafka. Runs until something fails.
+pub async fn run_from_log(store: &Store, view: &Projection) -> Result<Infallible> {
+    let mut position = step(store, view).await?;
+    loop {
+        store.follow(position, 1).await?;
+        let before = std::mem::replace(&mut position, step(store, view).await?);
+        let_batch_grow((position.0 - before.0) as usize, MAX_BATCH).await;
+    }
+}
+
+/// As one member of the view's consumer group. Runs until something fails.
+pub async fn run_from_kafka(store: &Store, kafka: &Kafka, view: &Projection) -> Result<Infallible> {
+    let mut feed = Feed::join(store, kafka, view.kind.topic(), view.name, WhenLost::Latest)?;
+    let mut noted = Instant::now();
+    loop {
+        let mut batch = feed.next(MAX_BATCH).await?;
+        if !batch.lost.is_empty() {
+            make_up_for_lost_offsets(store, view, &mut batch).await?;
+        }
+        let size = batch.messages.len();
+        if batch.has_offsets() {
+            consume(store, view, batch).await?;
+        }
+        if noted.elapsed() > NOTE_PROGRESS_EVERY {
+            note_progress(store, view).await?;
+            noted = Instant::now();
+        }
+        let_batch_grow(size, MAX_BATCH).await;
+    }
+}
+
+/// Applies the next part of the log, and returns the position reached.
+async fn step(store: &Store, view: &Projection) -> Result<Position> {
+    let mut transaction = store.pool().begin().await?;
+    let position = lock(&mut transaction, view, Lock::Alone).await?;
+    let records = store.read_after(position, MAX_BATCH).await?;
+    let reached = records.last().map_or(position, |last| last.position);
+    (view.apply)(store, &mut transaction, &records).await?;
+    let advance = sqlx::query("UPDATE views SET position = $2 WHERE name = $1");
+    advance.bind(view.name).bind(reached.0).execute(&mut *transaction).await?;
+    transaction.commit().await?;
+    Ok(reached)
+}
+
+/// The feed began these partitions at their end. All that came before it is in the log by now.
+async fn make_up_for_lost_offsets(
+    store: &Store,
+    view: &Projection,
+    batch: &mut Batch,
+) -> Result<()> {
+    let head = store.head().await?;
+    while step(store, view).await? < head {}
+    for partition in batch.lost.clone() {
+        batch.reach(partition, head);
+    }
+    Ok(())
+}
+
+async fn consume(store: &Store, view: &Projection, mut batch: Batch) -> Result<()> {
+    let mut records = Vec::with_capacity(batch.messages.len());
+    for message in std::mem::take(&mut batch.messages) {
+        match cloud_event::decode(&message.payload) {
+            Ok(record) => {
+                batch.reach(message.partition, record.position);
+                records.push(Arc::new(record));
+            }
+            Err(error) => {
+                tracing::error!(view = view.name, %error, "skipped a message that is no event")
+            }
+        }
+    }
+    let mut transaction = store.pool().begin().await?;
+    lock(&mut transaction, view, Lock::WithOtherPartitions).await?;
+    // First, so that a deposed owner stops here and its successor's claim waits for this commit.
+    batch.commit(&mut transaction).await?;
+    (view.apply)(store, &mut transaction, &records).await?;
+    Ok(transaction.commit().await?)
+}
+
+/// Keeps what is known to be in the view, so that a lost offset has little to make up for.
+async fn note_progress(store: &Store, view: &Projection) -> Result<()> {
+    let note = sqlx::query(
+        "UPDATE views SET position = fed.position
+         FROM view_progress AS fed
+         WHERE views.name = $1 AND fed.name = $1 AND fed.position > views.position",
+    );
+    note.bind(view.name).execute(store.pool()).await?;
+    Ok(())
+}
+
+enum Lock {
+    Alone,
+    WithOtherPartitions,
+}
+
+/// Keeps a rebuild from swapping the tables meanwhile, and returns the view's position.
+async fn lock(transaction: &mut PgConnection, view: &Projection, lock: Lock) -> Result<Position> {
+    let select = sqlx::query_scalar(match lock {
+        Lock::Alone => "SELECT position FROM views WHERE (name, shape) = ($1, $2) FOR UPDATE",
+        Lock::WithOtherPartitions => {
+            "SELECT position FROM views WHERE (name, shape) = ($1, $2) FOR KEY SHARE"
+        }
+    });
+    let position = select.bind(view.name).bind(view.shape).fetch_optional(transaction).await?;
+    // Another shape means that another release has rebuilt it.
+    position.map(Position).ok_or_else(|| Error::Deposed(format!("the {} view", view.name)))
+}

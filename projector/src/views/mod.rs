@@ -1,0 +1,6 @@
+//! The views. To add one, write its file here and name it in [`crate::projections`].
+
+pub mod assignments;
+pub mod grants;
+pub mod orders;
+pub mod restaurants;

@@ -1,0 +1,219 @@
+//! Every order, for lists, and the to-do lists of the timers and the dispatcher.
+
+use domain::{Aggregate, order::Order};
+use schema::{
+    Id, OrderId, RestaurantId, ShipperId, Subject, TenantId, Timestamp,
+    events::order::{Concern, OrderEvent, OrderStatus},
+};
+use serde::Serialize;
+use sqlx::{PgPool, QueryBuilder};
+use store::{Loaded, Record};
+use uuid::Uuid;
+
+use crate::{Page, Paged, Result, View, view::Row};
+
+pub struct Orders;
+
+#[derive(Serialize)]
+struct Columns<'a> {
+    status: OrderStatus,
+    customer: &'a Subject,
+    restaurant: RestaurantId,
+    shipper: Option<ShipperId>,
+    due_at: Option<Timestamp>,
+    is_open: bool,
+    is_released: bool,
+    needs_shipper: bool,
+    has_concern: bool,
+    is_silent: bool,
+    awaits_provider: bool,
+}
+
+impl View for Orders {
+    const NAME: &'static str = "orders";
+    const REVISION: u32 = 1;
+    const TABLES: &'static str = r#"
+        CREATE TABLE orders (
+            id              uuid    PRIMARY KEY,
+            tenant          text    COLLATE "C" NOT NULL,
+            version         integer NOT NULL,
+            position        bigint  NOT NULL,
+            state           json    NOT NULL,
+            status          text    NOT NULL,
+            customer        text    COLLATE "C" NOT NULL,
+            restaurant      uuid    NOT NULL,
+            shipper         uuid,
+            due_at          timestamptz,
+            is_open         boolean NOT NULL,
+            is_released     boolean NOT NULL,
+            needs_shipper   boolean NOT NULL,
+            has_concern     boolean NOT NULL,
+            is_silent       boolean NOT NULL,
+            awaits_provider boolean NOT NULL
+        );
+        CREATE INDEX ON orders (tenant, position);
+        CREATE INDEX ON orders (customer, position);
+        CREATE INDEX ON orders (restaurant, position);
+        CREATE INDEX ON orders (restaurant, position) WHERE is_open;
+        CREATE INDEX ON orders (shipper, position) WHERE shipper IS NOT NULL;
+        CREATE INDEX ON orders (tenant, position) WHERE is_open;
+        CREATE INDEX ON orders (tenant, position) WHERE needs_shipper;
+        CREATE INDEX ON orders (tenant, position) WHERE has_concern;
+        CREATE INDEX ON orders (tenant, position) WHERE awaits_provider;
+        CREATE INDEX ON orders (tenant) WHERE is_open AND shipper IS NOT NULL;
+        CREATE INDEX ON orders (due_at) WHERE due_at IS NOT NULL;
+    "#;
+
+    type Event = OrderEvent;
+    type State = Order;
+    type Extra = ();
+
+    fn fold(
+        order: Option<Order>,
+        event: &OrderEvent,
+        record: &Record,
+        (): &mut (),
+    ) -> Option<Order> {
+        Order::fold(order, event, record.at)
+    }
+
+    fn columns(order: &Order) -> impl Serialize {
+        Columns {
+            status: order.status,
+            customer: &order.placement.customer,
+            restaurant: order.placement.restaurant,
+            shipper: order.shipper,
+            due_at: order.deadline(),
+            is_open: !order.status.is_final(),
+            is_released: order.released_at.is_some(),
+            needs_shipper: order.needs_shipper(),
+            has_concern: !order.concerns.is_empty(),
+            is_silent: order.concerns.contains(&Concern::ShipperSilent),
+            awaits_provider: order.payment.awaits_provider(),
+        }
+    }
+}
+
+#[derive(Debug, Default, Clone)]
+pub struct Filter {
+    pub statuses: Option<Vec<OrderStatus>>,
+    pub customer: Option<Subject>,
+    pub restaurant: Option<RestaurantId>,
+    pub shipper: Option<ShipperId>,
+    /// Only those that a kitchen may see.
+    pub released: bool,
+    pub with_concerns: bool,
+    pub awaiting_provider: bool,
+    pub oldest_first: bool,
+}
+
+/// Orders by when they were placed.
+pub async fn list(
+    db: &PgPool,
+    tenant: &TenantId,
+    filter: &Filter,
+    page: Page<i64>,
+) -> Result<Paged<i64, Loaded<Order>>> {
+    let mut sql = QueryBuilder::new(
+        "SELECT id, tenant, version, position, state FROM orders WHERE tenant = ",
+    );
+    sql.push_bind(tenant.as_str());
+    if let Some(statuses) = &filter.statuses {
+        let names: Vec<&str> = statuses.iter().map(Into::into).collect();
+        sql.push(" AND status = ANY (").push_bind(names).push(")");
+    }
+    if let Some(customer) = &filter.customer {
+        sql.push(" AND customer = ").push_bind(customer.as_str());
+    }
+    if let Some(restaurant) = filter.restaurant {
+        sql.push(" AND restaurant = ").push_bind(restaurant.uuid());
+    }
+    if let Some(shipper) = filter.shipper {
+        sql.push(" AND shipper = ").push_bind(shipper.uuid());
+    }
+    let only_open = filter
+        .statuses
+        .as_ref()
+        .is_some_and(|wanted| !wanted.iter().any(|status| status.is_final()));
+    let flags = [
+        (only_open, " AND is_open"),
+        (filter.released, " AND is_released"),
+        (filter.with_concerns, " AND has_concern"),
+        (filter.awaiting_provider, " AND awaits_provider"),
+    ];
+    flags.iter().filter(|(is_set, _)| *is_set).for_each(|(_, condition)| _ = sql.push(condition));
+    let (beyond, direction) = if filter.oldest_first { (">", "ASC") } else { ("<", "DESC") };
+    if let Some(after) = page.after {
+        sql.push(format_args!(" AND position {beyond} ")).push_bind(after);
+    }
+    sql.push(format_args!(" ORDER BY position {direction} LIMIT ")).push_bind(page.limit());
+    let rows: Vec<Row<Order>> = sql.build_query_as().fetch_all(db).await?;
+    Ok(page.of(rows.into_iter().map(|row| (row.position, row.loaded()))))
+}
+
+/// The ids of the orders that have not ended, in a tenant or in one of its restaurants.
+pub async fn open(
+    db: &PgPool,
+    tenant: &TenantId,
+    restaurant: Option<RestaurantId>,
+) -> Result<Vec<Uuid>> {
+    let select = match restaurant {
+        Some(id) => sqlx::query_scalar(
+            "SELECT id FROM orders WHERE restaurant = $1 AND is_open AND tenant = $2",
+        )
+        .bind(id.uuid()),
+        None => sqlx::query_scalar("SELECT id FROM orders WHERE is_open AND tenant = $1"),
+    };
+    Ok(select.bind(tenant.as_str()).fetch_all(db).await?)
+}
+
+/// To do: orders whose deadline has come, most overdue first.
+pub async fn due(db: &PgPool, now: Timestamp, most: usize) -> Result<Vec<(TenantId, OrderId)>> {
+    let select =
+        sqlx::query_as("SELECT tenant, id FROM orders WHERE due_at <= $1 ORDER BY due_at LIMIT $2");
+    let rows: Vec<(String, Uuid)> = select.bind(now).bind(most as i64).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|(tenant, id)| (tenant.as_str().into(), id.into())).collect())
+}
+
+/// To do: orders that need a shipper, by tenant and then oldest first.
+pub async fn needing_shipper(db: &PgPool) -> Result<Vec<(TenantId, Loaded<Order>)>> {
+    let select = sqlx::query_as(
+        "SELECT id, tenant, version, position, state FROM orders WHERE needs_shipper ORDER BY tenant, position",
+    );
+    let rows: Vec<Row<Order>> = select.fetch_all(db).await?;
+    Ok(rows.into_iter().map(Row::with_tenant).collect())
+}
+
+#[derive(Debug)]
+pub struct Carried {
+    pub tenant: TenantId,
+    pub order: OrderId,
+    pub shipper: ShipperId,
+    pub is_silent: bool,
+}
+
+/// To do: orders that a shipper is fetching or carrying, by tenant.
+pub async fn carried(db: &PgPool) -> Result<Vec<Carried>> {
+    let select = sqlx::query_as(
+        "SELECT tenant, id, shipper, is_silent FROM orders WHERE is_open AND shipper IS NOT NULL ORDER BY tenant",
+    );
+    let rows: Vec<(String, Uuid, Uuid, bool)> = select.fetch_all(db).await?;
+    let carried = |(tenant, order, shipper, is_silent): (String, Uuid, Uuid, bool)| Carried {
+        tenant: tenant.as_str().into(),
+        order: order.into(),
+        shipper: shipper.into(),
+        is_silent,
+    };
+    Ok(rows.into_iter().map(carried).collect())
+}
+
+/// To do: how many orders await each restaurant's confirmation, where any do.
+pub async fn backlogs(db: &PgPool) -> Result<Vec<(RestaurantId, i64)>> {
+    let select = sqlx::query_as(
+        "SELECT restaurant, count(*) FROM orders
+         WHERE due_at IS NOT NULL AND status = 'PLACED' AND is_released
+         GROUP BY restaurant",
+    );
+    let rows: Vec<(Uuid, i64)> = select.fetch_all(db).await?;
+    Ok(rows.into_iter().map(|(restaurant, count)| (restaurant.into(), count)).collect())
+}

@@ -1,0 +1,127 @@
+//! Every restaurant, to find them by. Menus are read from the log, so that none is stale.
+
+use domain::{Aggregate, restaurant::Restaurant};
+use schema::{
+    Id, Meters, Point, RestaurantId, TenantId,
+    events::restaurant::{PauseCause, RestaurantEvent},
+};
+use serde::Serialize;
+use sqlx::PgPool;
+use store::Record;
+use uuid::Uuid;
+
+use crate::{Page, Paged, Result, View};
+
+pub struct Restaurants;
+
+#[derive(Serialize)]
+struct Columns {
+    lat: f64,
+    lng: f64,
+    backlog_limit: u32,
+    is_backlogged: bool,
+}
+
+impl View for Restaurants {
+    const NAME: &'static str = "restaurants";
+    const REVISION: u32 = 1;
+    const TABLES: &'static str = r#"
+        CREATE TABLE restaurants (
+            id            uuid             PRIMARY KEY,
+            tenant        text             COLLATE "C" NOT NULL,
+            version       integer          NOT NULL,
+            position      bigint           NOT NULL,
+            state         json             NOT NULL,
+            lat           double precision NOT NULL,
+            lng           double precision NOT NULL,
+            backlog_limit bigint           NOT NULL,
+            is_backlogged boolean          NOT NULL
+        );
+        CREATE INDEX ON restaurants (tenant, position);
+        CREATE INDEX ON restaurants (tenant, lat) INCLUDE (lng, id);
+        CREATE INDEX ON restaurants (id) WHERE is_backlogged;
+    "#;
+
+    type Event = RestaurantEvent;
+    type State = Restaurant;
+    type Extra = ();
+
+    fn fold(
+        before: Option<Restaurant>,
+        event: &RestaurantEvent,
+        record: &Record,
+        (): &mut (),
+    ) -> Option<Restaurant> {
+        let mut restaurant = Restaurant::fold(before, event, record.at)?;
+        restaurant.menu.clear();
+        Some(restaurant)
+    }
+
+    fn columns(restaurant: &Restaurant) -> impl Serialize {
+        let Point { lat, lng } = restaurant.profile.location;
+        let is_backlogged = restaurant.pauses.contains(&PauseCause::Backlog);
+        Columns { lat, lng, backlog_limit: restaurant.profile.backlog_limit, is_backlogged }
+    }
+}
+
+/// In the order of their registration.
+pub async fn list(
+    db: &PgPool,
+    tenant: &TenantId,
+    page: Page<i64>,
+) -> Result<Paged<i64, RestaurantId>> {
+    let select = sqlx::query_as(
+        "SELECT position, id FROM restaurants WHERE tenant = $1 AND position > $2 ORDER BY position LIMIT $3",
+    );
+    let select = select.bind(tenant.as_str()).bind(page.after.unwrap_or(0)).bind(page.limit());
+    let rows: Vec<(i64, Uuid)> = select.fetch_all(db).await?;
+    Ok(page.of(rows.into_iter().map(|(position, id)| (position, id.into()))))
+}
+
+/// Whole metres, then the id to tell equals apart.
+pub type Nearness = (u64, RestaurantId);
+
+/// Nearest first. The index finds a band of latitude, and the one distance function does the rest.
+pub async fn near(
+    db: &PgPool,
+    tenant: &TenantId,
+    point: Point,
+    radius: Meters,
+    page: Page<Nearness>,
+) -> Result<Paged<Nearness, RestaurantId>> {
+    let degrees = radius.0 / Point::METERS_PER_DEGREE;
+    let select = sqlx::query_as(
+        "SELECT id, lat, lng FROM restaurants WHERE tenant = $1 AND lat BETWEEN $2 AND $3",
+    );
+    let select = select.bind(tenant.as_str()).bind(point.lat - degrees).bind(point.lat + degrees);
+    let band: Vec<(Uuid, f64, f64)> = select.fetch_all(db).await?;
+    let within = band.into_iter().filter_map(|(id, lat, lng)| {
+        let distance = point.distance_to(Point { lat, lng });
+        (distance <= radius).then_some((distance.0 as u64, id.into()))
+    });
+    let mut keys: Vec<Nearness> = within.filter(|key| Some(*key) > page.after).collect();
+    keys.sort_unstable();
+    Ok(page.of(keys.into_iter().map(|key| (key, key.1))))
+}
+
+/// To do: given each restaurant's backlog, those that are at their limit or paused for it.
+pub async fn to_review(
+    db: &PgPool,
+    backlogs: &[(RestaurantId, i64)],
+) -> Result<Vec<(TenantId, RestaurantId, u32)>> {
+    let select = sqlx::query_as(
+        "WITH backlogs AS (SELECT * FROM unnest($1::uuid[], $2::bigint[]) AS given (id, size))
+         SELECT tenant, id, size FROM backlogs JOIN restaurants USING (id)
+         WHERE size >= backlog_limit AND NOT is_backlogged
+         UNION ALL
+         SELECT tenant, id, coalesce(size, 0) FROM restaurants LEFT JOIN backlogs USING (id)
+         WHERE is_backlogged",
+    );
+    let (ids, sizes): (Vec<Uuid>, Vec<i64>) =
+        backlogs.iter().map(|(id, size)| (id.uuid(), *size)).unzip();
+    let rows: Vec<(String, Uuid, i64)> = select.bind(ids).bind(sizes).fetch_all(db).await?;
+    let typed = |(tenant, id, size): (String, Uuid, i64)| {
+        (tenant.as_str().into(), id.into(), size.try_into().unwrap_or(u32::MAX))
+    };
+    Ok(rows.into_iter().map(typed).collect())
+}

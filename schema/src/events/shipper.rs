@@ -1,0 +1,76 @@
+//! What happens to a shipper: shifts, offers, and the orders in hand.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, Fingerprint, OfferId, OrderId, Region, ShipperId, StreamKind, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum ShipperEvent {
+    /// A [`ShipperContact`] is stored beside it.
+    ShipperRegistered {
+        request: Fingerprint,
+        region: Region,
+    },
+    WentOnline {},
+    WentOffline {},
+    OfferMade(Offer),
+    /// `orders` are those of the offer that were still to be had.
+    OfferAccepted {
+        offer: OfferId,
+        orders: Vec<OrderId>,
+    },
+    OfferDeclined {
+        offer: OfferId,
+    },
+    OfferExpired {
+        offer: OfferId,
+    },
+    OfferWithdrawn {
+        offer: OfferId,
+    },
+    /// A dispatcher gave the shipper an order, with no offer.
+    OrderGiven {
+        order: OrderId,
+    },
+    OrderCollected {
+        order: OrderId,
+    },
+    OrderReleased {
+        order: OrderId,
+        cause: ReleaseCause,
+    },
+}
+
+impl Event for ShipperEvent {
+    const STREAM: StreamKind = StreamKind::Shipper;
+    type Id = ShipperId;
+
+    fn takes_personal_data(&self) -> bool {
+        matches!(self, Self::ShipperRegistered { .. })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub id: OfferId,
+    /// From one kitchen, in drop-off sequence.
+    pub orders: Vec<OrderId>,
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReleaseCause {
+    Delivered,
+    Cancelled,
+    Failed,
+    HandedBack,
+    Reassigned,
+}
+
+/// Personal: who a shipper is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ShipperContact {
+    pub name: String,
+    pub phone: Option<String>,
+}

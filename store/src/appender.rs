@@ -1,0 +1,148 @@
+//! Gathers concurrent appends into one commit. While one batch syncs, the next one fills.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use schema::StreamId;
+use sqlx::{PgConnection, PgPool};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time,
+};
+
+use crate::{
+    Append, Error, Outcome, Result, Store,
+    append::{self, Written},
+    database,
+    tail::Tail,
+};
+
+const MAX_BATCH: usize = 256;
+/// Past this, an append is refused at once.
+const MAX_WAITING: usize = 4_096;
+/// How long a batch whose outcome is unknown is sent again.
+const CONFIRM_WITHIN: Duration = Duration::from_secs(10);
+const RESEND_PAUSE: Duration = Duration::from_millis(100);
+
+type Waiting = (Append, oneshot::Sender<Result<Outcome>>);
+
+#[derive(Clone)]
+pub struct Appender(mpsc::Sender<Waiting>);
+
+impl Store {
+    /// [`Outcome::Appended`] means committed and synced.
+    pub async fn append(&self, append: Append) -> Result<Outcome> {
+        let (reply, outcome) = oneshot::channel();
+        self.appender.0.try_send((append, reply)).map_err(|_| Error::Overloaded)?;
+        outcome.await.map_err(|_| Error::Unconfirmed("the node is stopping".into()))?
+    }
+
+    /// Whether more than a whole batch is waiting. Work that can be shed should be.
+    pub fn is_strained(&self) -> bool {
+        MAX_WAITING - self.appender.0.capacity() > MAX_BATCH
+    }
+}
+
+impl Appender {
+    pub fn start(pool: PgPool, tail: Arc<Tail>) -> Appender {
+        let (sender, queue) = mpsc::channel(MAX_WAITING);
+        tokio::spawn(Writer { pool, tail, connection: None }.run(queue));
+        Appender(sender)
+    }
+}
+
+struct Writer {
+    pool: PgPool,
+    tail: Arc<Tail>,
+    /// Its own, so that no amount of reading can keep it waiting.
+    connection: Option<PgConnection>,
+}
+
+impl Writer {
+    async fn run(mut self, mut queue: mpsc::Receiver<Waiting>) {
+        let mut waiting = vec![];
+        loop {
+            let room = MAX_BATCH - waiting.len();
+            if waiting.is_empty() && queue.recv_many(&mut waiting, room).await == 0 {
+                return;
+            }
+            let room = MAX_BATCH - waiting.len();
+            waiting.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(room));
+            let (batch, later) = independent(waiting);
+            let changed = self.commit(batch).await;
+            // What was decided on a stream that has just changed is stale, with no need to ask.
+            let is_stale =
+                |(append, _): &Waiting| append.streams.iter().any(|s| changed.contains(&s.stream));
+            let stale: Vec<_>;
+            (stale, waiting) = later.into_iter().partition(is_stale);
+            stale.into_iter().for_each(|(_, reply)| answer(reply, Ok(Outcome::Conflict)));
+        }
+    }
+
+    /// Answers everyone in the batch, and returns the streams that changed.
+    async fn commit(&mut self, batch: Vec<Waiting>) -> HashSet<StreamId> {
+        let appends: Vec<_> = batch.iter().map(|(append, _)| append).collect();
+        let written = time::timeout(CONFIRM_WITHIN, self.write_until_known(&appends)).await;
+        let written = written.unwrap_or(Err(Error::Timeout("Postgres")));
+        if let Ok(written) = &written {
+            self.tail.extend(written.records(&appends).map(Arc::new));
+        }
+        let mut changed = HashSet::new();
+        for (n, (append, reply)) in batch.into_iter().enumerate() {
+            let outcome = written.as_ref().map(|written| written.outcome(n));
+            if matches!(outcome, Ok(Outcome::Appended)) {
+                changed.extend(append.written());
+            }
+            answer(reply, outcome.map_err(|error| Error::Unconfirmed(error.to_string())));
+        }
+        changed
+    }
+
+    /// A lost connection says nothing about the commit. Sending the same event ids again does.
+    async fn write_until_known(&mut self, appends: &[&Append]) -> Result<Written> {
+        loop {
+            match self.write(appends).await {
+                Err(error) if is_passing(&error) => tracing::warn!(%error, "sending appends again"),
+                known => return Ok(known?),
+            }
+            time::sleep(RESEND_PAUSE).await;
+        }
+    }
+
+    async fn write(&mut self, appends: &[&Append]) -> sqlx::Result<Written> {
+        // Taken, so that a connection that fails or is given up on is not used again.
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => database::connect(&self.pool.connect_options()).await?,
+        };
+        let written = append::write(&mut connection, appends).await?;
+        self.connection = Some(connection);
+        Ok(written)
+    }
+}
+
+/// Splits off each append that writes a stream which an earlier one touches, or the reverse. The
+/// rest can be checked against committed state all at once.
+fn independent(waiting: Vec<Waiting>) -> (Vec<Waiting>, Vec<Waiting>) {
+    let (mut touched, mut written) = (HashSet::new(), HashSet::new());
+    waiting.into_iter().partition(|(append, _)| {
+        let streams = || append.streams.iter().map(|change| change.stream);
+        let clashes = streams().any(|stream| written.contains(&stream))
+            || append.written().any(|stream| touched.contains(&stream));
+        if !clashes {
+            touched.extend(streams());
+            written.extend(append.written());
+        }
+        !clashes
+    })
+}
+
+fn is_passing(error: &sqlx::Error) -> bool {
+    // The classes of SQLSTATE for lost connections, lack of resources, and shutdown or start-up.
+    let passing = |code: &str| ["08", "53", "57"].iter().any(|class| code.starts_with(class));
+    error.as_database_error().is_none_or(|error| error.code().is_some_and(|code| passing(&code)))
+}
+
+fn answer(reply: oneshot::Sender<Result<Outcome>>, outcome: Result<Outcome>) {
+    // A caller that has hung up needs no answer.
+    _ = reply.send(outcome);
+}

@@ -1,0 +1,88 @@
+//! Events as they travel: CloudEvents 1.0, in structured JSON.
+
+use std::borrow::Cow;
+
+use schema::{
+    Actor, CorrelationId, EventId, Payload, Position, Role, StreamId, StreamKind, Timestamp,
+    Version,
+};
+use serde::{Deserialize, Serialize, de::Error};
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use crate::Record;
+
+pub const CONTENT_TYPE: &str = "application/cloudevents+json";
+const TYPE_PREFIX: &str = "waybill.";
+
+#[derive(Serialize, Deserialize)]
+struct CloudEvent<'a> {
+    specversion: &'a str,
+    id: EventId,
+    source: &'a str,
+    #[serde(borrow)]
+    r#type: Cow<'a, str>,
+    /// The stream's id.
+    subject: Uuid,
+    time: Timestamp,
+    datacontenttype: &'a str,
+    #[serde(borrow)]
+    tenant: Cow<'a, str>,
+    streamkind: StreamKind,
+    streamversion: Version,
+    /// As text, because a CloudEvents integer has only 32 bits.
+    #[serde(borrow)]
+    logposition: Cow<'a, str>,
+    revision: i16,
+    actorrole: Role,
+    #[serde(borrow)]
+    actor: Cow<'a, str>,
+    correlationid: CorrelationId,
+    data: &'a RawValue,
+}
+
+pub fn encode(record: &Record) -> serde_json::Result<Vec<u8>> {
+    let mut json = Vec::with_capacity(512 + record.payload.data.get().len());
+    let event = CloudEvent {
+        specversion: "1.0",
+        id: record.id,
+        source: "waybill",
+        r#type: format!("{TYPE_PREFIX}{}", record.payload.name).into(),
+        subject: record.stream.id,
+        time: record.at,
+        datacontenttype: "application/json",
+        tenant: record.tenant.as_str().into(),
+        streamkind: record.stream.kind,
+        streamversion: record.version,
+        logposition: record.position.0.to_string().into(),
+        revision: record.payload.revision,
+        actorrole: record.actor.role,
+        actor: record.actor.subject.as_str().into(),
+        correlationid: record.correlation,
+        data: &record.payload.data,
+    };
+    serde_json::to_writer(&mut json, &event).map(|()| json)
+}
+
+pub fn decode(json: &[u8]) -> serde_json::Result<Record> {
+    let event: CloudEvent = serde_json::from_slice(json)?;
+    let name = event
+        .r#type
+        .strip_prefix(TYPE_PREFIX)
+        .ok_or_else(|| Error::custom("not a Waybill event"))?;
+    Ok(Record {
+        position: Position(event.logposition.parse().map_err(Error::custom)?),
+        id: event.id,
+        tenant: (*event.tenant).into(),
+        stream: StreamId { kind: event.streamkind, id: event.subject },
+        version: event.streamversion,
+        at: event.time,
+        actor: Actor { role: event.actorrole, subject: (*event.actor).into() },
+        correlation: event.correlationid,
+        payload: Payload {
+            name: name.into(),
+            revision: event.revision,
+            data: event.data.to_owned(),
+        },
+    })
+}

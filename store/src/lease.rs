@@ -1,0 +1,99 @@
+//! Leadership, as Postgres advisory locks that last while their holder keeps up a heartbeat.
+
+use std::{
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use sqlx::{Connection, PgConnection};
+use tokio::{
+    sync::{Mutex, MutexGuard},
+    time,
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Error, Result, Store};
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// Postgres ends a session that is silent this long, which frees a frozen node's locks.
+const LAPSE: Duration = Duration::from_secs(10);
+const RETRY: Duration = Duration::from_millis(250);
+
+/// Holds any number of named locks until it is dropped or lost.
+pub struct Lease {
+    connection: Arc<Mutex<PgConnection>>,
+    lost: CancellationToken,
+}
+
+impl Lease {
+    pub async fn open(store: &Store) -> Result<Lease> {
+        let mut connection = store.own_connection().await?;
+        let lapse = sqlx::query("SELECT set_config('idle_session_timeout', $1, false)");
+        lapse.bind(LAPSE.as_millis().to_string()).execute(&mut connection).await?;
+        let lease =
+            Lease { connection: Arc::new(Mutex::new(connection)), lost: CancellationToken::new() };
+        tokio::spawn(beat(Arc::downgrade(&lease.connection), lease.lost.clone()));
+        Ok(lease)
+    }
+
+    /// A lease that leads `name`, once no other does.
+    pub async fn lead(store: &Store, name: &str) -> Result<Lease> {
+        let lease = Lease::open(store).await?;
+        while !lease.try_take(name).await? {
+            time::sleep(RETRY).await;
+        }
+        Ok(lease)
+    }
+
+    /// Whether `lease` holds the lock alone, after opening it anew if it is missing or has failed.
+    pub async fn holds(lease: &mut Option<Lease>, store: &Store, name: &str) -> Result<bool> {
+        let open = match lease.take().filter(|lease| !lease.is_lost()) {
+            Some(open) => open,
+            None => Lease::open(store).await?,
+        };
+        let holds = open.try_take(name).await?;
+        *lease = Some(open);
+        Ok(holds)
+    }
+
+    /// Whether this lease now holds the lock alone. It may already have.
+    pub async fn try_take(&self, name: &str) -> Result<bool> {
+        self.try_lock("SELECT pg_try_advisory_lock(hashtextextended($1, 0))", name).await
+    }
+
+    /// Whether this lease now holds the lock along with any others that share it.
+    pub async fn try_share(&self, name: &str) -> Result<bool> {
+        self.try_lock("SELECT pg_try_advisory_lock_shared(hashtextextended($1, 0))", name).await
+    }
+
+    /// A write on this connection cannot come from a deposed leader: it dies with the locks.
+    pub async fn connection(&self) -> MutexGuard<'_, PgConnection> {
+        self.connection.lock().await
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.is_cancelled()
+    }
+
+    /// Waits until the locks can no longer be counted on.
+    pub async fn lost(&self, name: &str) -> Error {
+        self.lost.cancelled().await;
+        Error::Deposed(name.into())
+    }
+
+    async fn try_lock(&self, sql: &'static str, name: &str) -> Result<bool> {
+        Ok(sqlx::query_scalar(sql).bind(name).fetch_one(&mut *self.connection().await).await?)
+    }
+}
+
+async fn beat(connection: Weak<Mutex<PgConnection>>, lost: CancellationToken) {
+    let _on_return = lost.drop_guard();
+    while let Some(connection) = connection.upgrade() {
+        let ping = async { connection.lock().await.ping().await };
+        if !matches!(time::timeout(LAPSE, ping).await, Ok(Ok(()))) {
+            return;
+        }
+        drop(connection);
+        time::sleep(HEARTBEAT).await;
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads of the log. Each is one short statement: a long snapshot would bloat the head's row.
+
+use std::{collections::HashMap, sync::Arc};
+
+use schema::{Event, Position, StreamKind, TenantId, Version};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use sqlx::{PgExecutor, types::Json};
+use uuid::Uuid;
+
+use crate::{Record, Result, Store};
+
+/// What is stored beside one event of a stream.
+#[derive(Debug, Clone)]
+pub struct Personal {
+    pub stream: Uuid,
+    pub version: Version,
+    data: Box<RawValue>,
+}
+
+impl Personal {
+    pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_str(self.data.get())?)
+    }
+}
+
+pub(crate) async fn page(
+    db: impl PgExecutor<'_>,
+    after: Position,
+    most: usize,
+) -> Result<Vec<Arc<Record>>> {
+    let query =
+        sqlx::query_as("SELECT * FROM events WHERE position > $1 ORDER BY position LIMIT $2");
+    let records: Vec<Record> = query.bind(after.0).bind(most as i64).fetch_all(db).await?;
+    Ok(records.into_iter().map(Arc::new).collect())
+}
+
+impl Store {
+    /// The events of each stream that come after its given version, stream by stream and in order.
+    pub async fn read_streams(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        after: impl IntoIterator<Item = (Uuid, Version)>,
+    ) -> Result<Vec<Record>> {
+        let (ids, versions): (Vec<Uuid>, Vec<i32>) =
+            after.into_iter().map(|(id, v)| (id, v.0)).unzip();
+        let query = sqlx::query_as(
+            "SELECT events.*
+             FROM unnest($3::uuid[], $4::integer[]) AS known (id, version)
+             JOIN events ON (stream_id, stream_kind, tenant) = (known.id, $2, $1)
+                        AND events.version > known.version
+             ORDER BY stream_id, events.version",
+        );
+        let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    /// The version of each of these streams that exists.
+    pub async fn versions(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        ids: &[Uuid],
+    ) -> Result<Vec<(Uuid, Version)>> {
+        let query = sqlx::query_as(
+            "SELECT wanted.id, last.version
+             FROM unnest($3::uuid[]) AS wanted (id), LATERAL (
+                 SELECT version FROM events
+                 WHERE (stream_id, stream_kind, tenant) = (wanted.id, $2, $1)
+                 ORDER BY version DESC LIMIT 1
+             ) AS last",
+        );
+        let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids);
+        let rows: Vec<(Uuid, i32)> = query.fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|(id, version)| (id, Version(version))).collect())
+    }
+
+    /// The streams of one kind that have changed since a position.
+    pub async fn changed_since(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        since: Position,
+    ) -> Result<Vec<Uuid>> {
+        let query = sqlx::query_scalar(
+            "SELECT DISTINCT stream_id
+             FROM (SELECT * FROM events WHERE position > $3 OFFSET 0) AS recent
+             WHERE (tenant, stream_kind) = ($1, $2)",
+        );
+        let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(since.0);
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    /// What is stored beside the events of these streams, up to a version, and has not been erased.
+    pub async fn personal(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        ids: &[Uuid],
+        through: Version,
+    ) -> Result<Vec<Personal>> {
+        let query = sqlx::query_as(
+            "SELECT stream_id, version, personal_data.data
+             FROM events JOIN personal_data USING (position)
+             WHERE stream_id = ANY ($3) AND (stream_kind, tenant) = ($2, $1) AND version <= $4
+             ORDER BY position",
+        );
+        let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(through.0);
+        let rows: Vec<(Uuid, i32, Json<Box<RawValue>>)> = query.fetch_all(&self.pool).await?;
+        let personal =
+            |(stream, version, Json(data))| Personal { stream, version: Version(version), data };
+        Ok(rows.into_iter().map(personal).collect())
+    }
+
+    /// What is stored beside the first event of each stream: an order's recipient, a shipper's name.
+    pub async fn contacts<E: Event, T: DeserializeOwned>(
+        &self,
+        tenant: &TenantId,
+        ids: &[E::Id],
+    ) -> Result<HashMap<E::Id, T>> {
+        let ids: Vec<Uuid> = ids.iter().map(|&id| id.into()).collect();
+        let found = self.personal(tenant, E::STREAM, &ids, Version::EMPTY.next()).await?;
+        found.iter().map(|personal| Ok((personal.stream.into(), personal.decode()?))).collect()
+    }
+}

@@ -1,0 +1,138 @@
+//! The end of the log, read once for the whole node and kept in memory for all who follow it.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use schema::Position;
+use sqlx::PgPool;
+use tokio::{
+    sync::{Notify, watch},
+    time,
+};
+
+use crate::{Record, Result, Store, log};
+
+/// How soon another node's events are seen. This node's own are seen at once.
+const POLL: Duration = Duration::from_millis(25);
+const RETRY: Duration = Duration::from_millis(500);
+const PAGE: usize = 2_000;
+const MAX_BYTES: usize = 32 << 20;
+const BUSY_BATCH: usize = 32;
+const BUSY_PAUSE: Duration = Duration::from_millis(50);
+
+pub struct Tail {
+    recent: Mutex<Recent>,
+    end: watch::Sender<Position>,
+    is_behind: Arc<Notify>,
+}
+
+#[derive(Default)]
+struct Recent {
+    records: VecDeque<Arc<Record>>,
+    bytes: usize,
+}
+
+impl Store {
+    /// The last position that this node has seen.
+    pub fn seen(&self) -> Position {
+        *self.tail.end.borrow()
+    }
+
+    /// The next events after a position, waiting until there is at least one.
+    pub async fn follow(&self, after: Position, most: usize) -> Result<Vec<Arc<Record>>> {
+        // The sender lives as long as `self`, so the wait cannot fail.
+        _ = self.tail.end.subscribe().wait_for(|end| *end > after).await;
+        self.read_after(after, most).await
+    }
+
+    /// The events after a position, in order. There are none only at the log's head.
+    pub async fn read_after(&self, after: Position, most: usize) -> Result<Vec<Arc<Record>>> {
+        match self.tail.after(after, most) {
+            Some(records) => Ok(records),
+            None => log::page(&self.pool, after, most).await,
+        }
+    }
+
+    /// The position of the last committed event. The tail catches up with it without delay.
+    pub async fn head(&self) -> Result<Position> {
+        let head =
+            sqlx::query_scalar("SELECT position FROM log_head").fetch_one(&self.pool).await?;
+        if Position(head) > self.seen() {
+            self.tail.is_behind.notify_one();
+        }
+        Ok(Position(head))
+    }
+}
+
+/// For a follower to call between batches. Under load it waits a little, since a larger batch costs
+/// less for each event. One that is idle or behind does not wait.
+pub async fn let_batch_grow(last_size: usize, most: usize) {
+    if (BUSY_BATCH..most).contains(&last_size) {
+        time::sleep(BUSY_PAUSE).await;
+    }
+}
+
+impl Tail {
+    pub fn start(pool: PgPool, head: Position) -> Arc<Tail> {
+        let is_behind = Arc::new(Notify::new());
+        let (recent, end) = (Mutex::default(), watch::Sender::new(head));
+        let tail = Arc::new(Tail { recent, end, is_behind: is_behind.clone() });
+        tokio::spawn(poll(Arc::downgrade(&tail), pool, is_behind));
+        tail
+    }
+
+    /// Adds those of the committed records that come next. Anything else is left to the poll.
+    pub fn extend(&self, records: impl IntoIterator<Item = Arc<Record>>) {
+        let mut recent = self.recent.lock();
+        let mut end = *self.end.borrow();
+        for record in records {
+            if record.position > end.next() {
+                self.is_behind.notify_one();
+                break;
+            } else if record.position == end.next() {
+                end = record.position;
+                recent.bytes += size(&record);
+                recent.records.push_back(record);
+            }
+        }
+        while recent.bytes > MAX_BYTES
+            && let Some(oldest) = recent.records.pop_front()
+        {
+            recent.bytes -= size(&oldest);
+        }
+        self.end.send_if_modified(|known| std::mem::replace(known, end) != end);
+    }
+
+    fn after(&self, after: Position, most: usize) -> Option<Vec<Arc<Record>>> {
+        let records = &self.recent.lock().records;
+        let first = usize::try_from(after.next().0 - records.front()?.position.0).ok()?;
+        (first < records.len()).then(|| records.range(first..).take(most).cloned().collect())
+    }
+}
+
+fn size(record: &Record) -> usize {
+    size_of::<Record>() + record.payload.data.get().len()
+}
+
+async fn poll(tail: Weak<Tail>, pool: PgPool, is_behind: Arc<Notify>) {
+    while let Some(tail) = tail.upgrade() {
+        let end = *tail.end.borrow();
+        let pause = match log::page(&pool, end, PAGE).await {
+            Ok(records) => {
+                let pause = if records.len() == PAGE { Duration::ZERO } else { POLL };
+                tail.extend(records);
+                pause
+            }
+            Err(error) => {
+                tracing::warn!(%error, "cannot follow the log");
+                RETRY
+            }
+        };
+        drop(tail);
+        _ = time::timeout(pause, is_behind.notified()).await;
+    }
+}

@@ -1,0 +1,122 @@
+//! Makes sure that nothing hangs. The deadlines are in the orders' events, so a restart loses none.
+
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use command::{
+    orders::{Change, ChangeOrder},
+    restaurants::ReviewBacklog,
+    shippers::EndOffer,
+};
+use domain::order::Order;
+use projector::views::{assignments, orders, restaurants};
+use schema::{Minutes, Timestamp};
+use store::Lease;
+
+use crate::{Job, Result, Tools};
+
+const MAX_DUE_A_ROUND: usize = 5_000;
+/// These two look at every open order, so they are done less often.
+const REVIEW_BACKLOGS_EVERY: TimeDelta = TimeDelta::seconds(2);
+const CHECK_SILENCE_EVERY: TimeDelta = TimeDelta::seconds(10);
+/// The shortest silence that a tenant can ask to be told of.
+const LEAST_SILENCE: Minutes = Minutes(1);
+
+pub struct Timers {
+    tools: Tools,
+    lease: Option<Lease>,
+    backlogs_reviewed: Option<Timestamp>,
+    silence_checked: Option<Timestamp>,
+}
+
+impl Job for Timers {
+    const NAME: &'static str = "timers";
+    const EVERY: Duration = Duration::from_millis(500);
+
+    async fn round(&mut self) -> Result<()> {
+        // A second node would do no harm, only the same work again.
+        if !Lease::holds(&mut self.lease, &self.tools.store, Self::NAME).await? {
+            return Ok(());
+        }
+        let now = self.tools.clock.now();
+        // Each is tried whatever became of the others.
+        let mut results = vec![self.end_expired_offers(now).await, self.tick_due_orders(now).await];
+        if is_time(&mut self.backlogs_reviewed, REVIEW_BACKLOGS_EVERY, now) {
+            results.push(self.review_backlogs().await);
+        }
+        if is_time(&mut self.silence_checked, CHECK_SILENCE_EVERY, now) {
+            results.push(self.check_on_shippers(now).await);
+        }
+        results.into_iter().collect()
+    }
+}
+
+fn is_time(last: &mut Option<Timestamp>, every: TimeDelta, now: Timestamp) -> bool {
+    let is_time = last.is_none_or(|last| now >= last + every);
+    if is_time {
+        *last = Some(now);
+    }
+    is_time
+}
+
+impl Timers {
+    pub fn new(tools: Tools) -> Timers {
+        Timers { tools, lease: None, backlogs_reviewed: None, silence_checked: None }
+    }
+
+    async fn end_expired_offers(&self, now: Timestamp) -> Result<()> {
+        let shippers =
+            assignments::with_expired_offers(self.tools.store.pool(), now).await?.into_iter();
+        let ends = shippers.filter_map(|(tenant, shipper)| {
+            Some((tenant, EndOffer { shipper: shipper.id, offer: shipper.offer.as_ref()?.id }))
+        });
+        self.tools.send_all(ends.collect()).await
+    }
+
+    async fn tick_due_orders(&self, now: Timestamp) -> Result<()> {
+        let due = orders::due(self.tools.store.pool(), now, MAX_DUE_A_ROUND).await?.into_iter();
+        self.tools
+            .send_all(
+                due.map(|(tenant, id)| (tenant, ChangeOrder::new(id, Change::Tick))).collect(),
+            )
+            .await
+    }
+
+    async fn review_backlogs(&self) -> Result<()> {
+        let pool = self.tools.store.pool();
+        let reviews =
+            restaurants::to_review(pool, &orders::backlogs(pool).await?).await?.into_iter();
+        let reviews =
+            reviews.map(|(tenant, id, unconfirmed)| (tenant, ReviewBacklog { id, unconfirmed }));
+        self.tools.send_all(reviews.collect()).await
+    }
+
+    /// With Redis down this fails, since nobody can then be called silent.
+    async fn check_on_shippers(&self, now: Timestamp) -> Result<()> {
+        let Tools { store, live, .. } = &self.tools;
+        let (all, mut checks) = (orders::carried(store.pool()).await?, vec![]);
+        for carried in all.chunk_by(|a, b| a.tenant == b.tenant) {
+            let tenant = &carried[0].tenant;
+            let phones: Vec<_> = carried.iter().map(|one| one.shipper.vehicle()).collect();
+            let seen = live.last_seen(tenant, &phones).await?;
+            let heard_at = |shipper: schema::ShipperId| {
+                seen.get(&shipper.vehicle()).map(|sighting| sighting.heard_at)
+            };
+            let suspects = carried.iter().filter(|one| {
+                one.is_silent || heard_at(one.shipper).is_none_or(|at| now >= at + LEAST_SILENCE)
+            });
+            let suspects: Vec<_> = suspects.map(|one| one.order).collect();
+            for (id, order) in store.load_many::<Order>(tenant, &suspects).await? {
+                let Some(shipper) = order.carrier() else { continue };
+                let heard_at = heard_at(shipper);
+                if order.review_silence(shipper, heard_at, now).is_some() {
+                    checks.push((
+                        tenant.clone(),
+                        ChangeOrder::new(id, Change::CheckOn { shipper, heard_at }),
+                    ));
+                }
+            }
+        }
+        self.tools.send_all(checks).await
+    }
+}
