@@ -98,6 +98,21 @@ pub enum Fuel {
     Litres(f32),
 }
 
+impl Fuel {
+    pub fn amount(self) -> f32 {
+        let (Fuel::Percent(amount) | Fuel::Litres(amount)) = self;
+        amount
+    }
+
+    /// Another amount in the same unit.
+    pub fn with(self, amount: f32) -> Fuel {
+        match self {
+            Fuel::Percent(_) => Fuel::Percent(amount),
+            Fuel::Litres(_) => Fuel::Litres(amount),
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Area {

@@ -104,8 +104,9 @@ uuid_ids! {
     ShipperId,
 
     CorridorId,
+    /// A trip, stop, alert or anything else that the GPS engine found.
+    FindingId,
     MissionId,
-    TripId,
     VehicleId,
     WaypointId,
 }

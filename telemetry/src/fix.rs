@@ -1,11 +1,22 @@
 //! One message from a tracker, and the engine's verdict on it.
 
-use schema::{Point, Timestamp, fleet::Fuel};
+use std::cmp::Ordering;
+
+use chrono::SubsecRound;
+use schema::{Meters, Point, Timestamp, fleet::Fuel};
 use serde::{Deserialize, Serialize};
+
+/// No road vehicle goes faster, so a fix that says or implies so is wrong.
+pub(crate) const MAX_SPEED_KMH: f32 = 300.0;
+/// Coarser than this is a cell tower's guess.
+const MAX_ACCURACY_M: f32 = 200.0;
+
+/// History keeps positions in steps of about a centimetre.
+pub const STEPS_PER_DEGREE: f64 = 1e7;
 
 /// What a tracker said at one instant. Decoders convert units and nothing else: judging a value,
 /// even NaN, is the engine's job.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Fix {
     /// By the device's clock.
     pub time: Timestamp,
@@ -39,6 +50,52 @@ impl Fix {
     pub fn at(time: Timestamp, position: Point) -> Fix {
         Fix { position: Some(position), ..Fix::heartbeat(time) }
     }
+
+    /// The fix as history keeps it. The engine runs on nothing finer, so a replay sees exactly what
+    /// it saw. Trackers write -1 or NaN for a reading that they lack.
+    pub fn normalised(self) -> Fix {
+        let step = |degrees: f64| (degrees * STEPS_PER_DEGREE).round() / STEPS_PER_DEGREE + 0.0;
+        let known = |value: &f32| value.is_finite() && *value >= 0.0;
+        Fix {
+            time: self.time.trunc_subsecs(3),
+            position: self.position.map(|at| Point { lat: step(at.lat), lng: step(at.lng) }),
+            speed_kmh: self.speed_kmh.filter(known),
+            heading: self.heading.filter(known),
+            accuracy_m: self.accuracy_m.filter(known),
+            fuel: self.fuel.filter(|fuel| known(&fuel.amount())),
+            ..self
+        }
+    }
+
+    /// Whether it could be true, judged by itself.
+    pub fn is_possible(&self) -> bool {
+        let on_earth = |Point { lat, lng }| {
+            lat.abs() <= 90.0 && lng.abs() <= 180.0 && (lat != 0.0 || lng != 0.0)
+        };
+        self.position.is_none_or(on_earth) && self.speed_kmh.is_none_or(|v| v <= MAX_SPEED_KMH)
+    }
+
+    /// Whether it has a position good enough to use.
+    pub(crate) fn is_sharp(&self) -> bool {
+        self.position.is_some() && self.accuracy_m.is_none_or(|meters| meters <= MAX_ACCURACY_M)
+    }
+
+    /// By time and, within one instant, the best first. Fixes are equal in this order only when one
+    /// repeats the other, so the order in which they arrived never decides anything.
+    pub fn order(&self, other: &Fix) -> Ordering {
+        self.time.cmp(&other.time).then_with(|| self.rank().cmp(&other.rank()))
+    }
+
+    fn rank(&self) -> impl Ord {
+        // The bits of floats that are not negative sort as their values do.
+        let bits = |value: Option<f32>| value.map_or(u32::MAX, f32::to_bits);
+        (
+            (!self.is_possible(), self.position.is_none(), bits(self.accuracy_m)),
+            (bits(self.fuel.map(Fuel::amount)), bits(self.speed_kmh), bits(self.heading)),
+            self.position.map(|at| (at.lat.to_bits(), at.lng.to_bits())),
+            (self.ignition, matches!(self.fuel, Some(Fuel::Litres(_)))),
+        )
+    }
 }
 
 /// The verdict on a fix when it arrived. It is stored with the fix and never revised.
@@ -58,6 +115,32 @@ pub enum Quality {
     Late,
     /// Past one device's share of a batch.
     RateLimited,
-    /// Impossible.
+    /// Impossible, or dated ahead of the clock.
     Filtered,
+}
+
+/// Where a fix lies on its vehicle's mission.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The place in the mission of the waypoint that comes next.
+    pub segment: u32,
+    /// How far along the corridor, in whole metres. Absent when outside it.
+    pub along: Option<Meters>,
+}
+
+/// A fix as history holds it: written once, with all that was worked out when it arrived.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Recorded {
+    pub fix: Fix,
+    pub quality: Quality,
+    pub progress: Option<Progress>,
+    /// When it arrived, if its own date is beyond belief. It is then filed under this time instead,
+    /// and never runs.
+    pub misdated: Option<Timestamp>,
+}
+
+impl Recorded {
+    pub fn filed_at(&self) -> Timestamp {
+        self.misdated.unwrap_or(self.fix.time)
+    }
 }

@@ -1,8 +1,9 @@
 //! The GPS engine and the decoders that feed it, with no I/O and no clock.
 
+pub mod engine;
 pub mod files;
 mod fix;
 mod text;
 pub mod wire;
 
-pub use fix::{Fix, Quality};
+pub use fix::{Fix, Progress, Quality, Recorded, STEPS_PER_DEGREE};

@@ -8,3 +8,4 @@ pub mod order;
 pub mod restaurant;
 pub mod settings;
 pub mod shipper;
+pub mod track;

@@ -1,0 +1,47 @@
+//! Distance and time, added up.
+
+use std::ops::AddAssign;
+
+use schema::Meters;
+use serde::{Deserialize, Serialize};
+
+use super::Ms;
+
+/// Speed and positions that differ by more than this share do not describe the same drive.
+const AGREEMENT: f64 = 0.12;
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Odometer {
+    /// Metres from position to position.
+    pub path: f64,
+    /// The part of the path that crossed a gap.
+    pub estimated: f64,
+    /// Metres by speed times time.
+    pub reckoned: f64,
+    pub moving: Ms,
+    pub elevated: Ms,
+    /// Time for which the receiver repeated an old position.
+    pub stale: Ms,
+    pub top_speed_kmh: f32,
+}
+
+impl Odometer {
+    /// Positions give the distance, except from a receiver that mostly repeats them. Its speed is
+    /// the better witness, as long as the positions roughly bear it out.
+    pub fn distance(&self) -> Meters {
+        let borne_out = (self.reckoned - self.path).abs() <= AGREEMENT * self.path;
+        Meters(if 2 * self.stale > self.moving && borne_out { self.reckoned } else { self.path })
+    }
+}
+
+impl AddAssign for Odometer {
+    fn add_assign(&mut self, more: Odometer) {
+        self.path += more.path;
+        self.estimated += more.estimated;
+        self.reckoned += more.reckoned;
+        self.moving += more.moving;
+        self.elevated += more.elevated;
+        self.stale += more.stale;
+        self.top_speed_kmh = self.top_speed_kmh.max(more.top_speed_kmh);
+    }
+}
