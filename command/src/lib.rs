@@ -4,12 +4,14 @@
 
 pub mod access;
 mod creation;
+pub mod fleet;
 pub mod orders;
 mod rate_limit;
 pub mod restaurants;
 mod rules;
 pub mod shippers;
 mod unit;
+pub mod vehicles;
 
 use std::{
     hash::{BuildHasher, RandomState},

@@ -5,10 +5,12 @@ use domain::{
     order::{Order, OrderCommand},
     permission::Action,
     shipper::{Outcome, Shipper, ShipperCommand},
+    vehicle::{Vehicle, VehicleCommand},
 };
 use schema::{
     Id, OfferId, OrderId, Region, ShipperId,
     events::shipper::{Offer, ShipperContact},
+    fleet::Profile,
 };
 use store::Loaded;
 
@@ -34,6 +36,9 @@ impl Command for RegisterShipper {
         let Creation { id, request } =
             Creation::of(unit.caller, self.idempotency_key.as_deref(), &(&contact, &region))?;
         unit.find_new::<Shipper>(id).await?;
+        unit.find_new::<Vehicle>(id.vehicle()).await?;
+        let phone = VehicleCommand::Register { request, profile: Profile::Courier };
+        unit.decide::<Vehicle>(id.vehicle(), phone).await?;
         unit.decide_with(id, ShipperCommand::Register { request, region }, Some(&contact)).await
     }
 }

@@ -3,7 +3,9 @@
 //! Each aggregate reads top to bottom: its state, how events fold into it, and how it decides.
 
 mod aggregate;
+pub mod device;
 pub mod eta;
+pub mod fleet;
 pub mod grant;
 pub mod input;
 pub mod order;
@@ -15,6 +17,7 @@ pub mod settings;
 pub mod shipper;
 #[cfg(test)]
 mod testing;
+pub mod vehicle;
 
 pub use aggregate::{Aggregate, Decision, IdOf, Versioned, repeat_of};
 pub use rejection::Rejection;

@@ -51,6 +51,16 @@ pub enum Action {
     SeeShipper,
     /// See where a shipper is, and their phone number.
     LocateShipper,
+    /// Draw waypoints and corridors, and give vehicles missions.
+    PlanRoutes,
+    /// See waypoints, corridors and the fleet's settings.
+    SeeFleet,
+    /// See a vehicle and what the engine found, but not where.
+    SeeVehicle,
+    /// See where a vehicle is and has been, and its device's ident.
+    LocateVehicle,
+    /// Send a tracker's messages.
+    ReportFixes,
     ReportPayment,
     /// Do what timers and the automatic dispatcher do.
     Automate,
@@ -87,6 +97,12 @@ fn reach(role: Role, action: Action) -> Option<Reach> {
         (LocateShipper, Admin | Dispatcher) => All,
         (Carry | SeeShipper | LocateShipper, Shipper) => Own,
 
+        (PlanRoutes | LocateVehicle, Admin | Dispatcher) => All,
+        (SeeFleet | SeeVehicle, Admin | Dispatcher | Analyst) => All,
+        (SeeVehicle | LocateVehicle, Shipper) => Own,
+        (ReportFixes, Gateway) => All,
+        (ReportFixes, Device | Shipper) => Own,
+
         (ReportPayment, Payments) => All,
         (Automate, System) => All,
         _ => return None,
@@ -101,6 +117,13 @@ pub struct Owners<'a> {
     pub shipper: Option<ShipperId>,
     pub vehicle: Option<VehicleId>,
     pub order: Option<OrderId>,
+}
+
+impl Owners<'_> {
+    /// A shipper owns the vehicle that is their phone.
+    pub fn of_vehicle(vehicle: VehicleId) -> Self {
+        Owners { vehicle: Some(vehicle), shipper: Some(vehicle.shipper()), ..Owners::default() }
+    }
 }
 
 pub trait Owned: Aggregate {

@@ -24,5 +24,6 @@ pub fn projections() -> Vec<Projection> {
         Projection::of::<views::assignments::Assignments>(),
         Projection::of::<views::restaurants::Restaurants>(),
         Projection::of::<views::grants::Grants>(),
+        Projection::of::<views::vehicles::Vehicles>(),
     ]
 }

@@ -104,8 +104,11 @@ uuid_ids! {
     ShipperId,
 
     CorridorId,
+    DeviceId,
     /// A trip, stop, alert or anything else that the GPS engine found.
     FindingId,
+    /// Names a tenant's one stream of waypoints, corridors and thresholds.
+    FleetId,
     MissionId,
     VehicleId,
     WaypointId,
@@ -115,6 +118,13 @@ impl ShipperId {
     /// A shipper's phone is a vehicle like any other, and bears the shipper's own id.
     pub fn vehicle(self) -> VehicleId {
         VehicleId(self.0)
+    }
+}
+
+impl DeviceId {
+    /// The same in every tenant, so that a gateway to all of them can find whose a device is.
+    pub fn of(ident: &str) -> DeviceId {
+        DeviceId::derive(&TenantId::from(""), &[ident.trim()])
     }
 }
 
@@ -167,6 +177,10 @@ impl Default for Region {
 }
 
 impl TenantId {
+    pub fn fleet(&self) -> FleetId {
+        FleetId::derive(self, &[])
+    }
+
     pub fn settings(&self) -> SettingsId {
         SettingsId::derive(self, &[])
     }

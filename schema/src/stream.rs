@@ -34,6 +34,8 @@ pub enum StreamKind {
     Grant,
     Shipper,
     Vehicle,
+    Device,
+    Fleet,
     /// What the tracker found in a vehicle's fixes.
     Track,
 }
@@ -42,8 +44,8 @@ impl StreamKind {
     pub fn topic(self) -> Topic {
         match self {
             Self::Order => Topic::OrderEvents,
-            Self::Restaurant | Self::Settings | Self::Grant => Topic::CatalogEvents,
-            Self::Shipper | Self::Vehicle | Self::Track => Topic::FleetEvents,
+            Self::Restaurant | Self::Settings | Self::Grant | Self::Fleet => Topic::CatalogEvents,
+            Self::Shipper | Self::Vehicle | Self::Device | Self::Track => Topic::FleetEvents,
         }
     }
 }

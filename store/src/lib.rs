@@ -5,6 +5,7 @@ mod append;
 mod appender;
 mod clock;
 mod database;
+mod fleet;
 pub mod kafka;
 mod lease;
 mod log;
@@ -22,6 +23,7 @@ pub use self::{
     aggregates::{Loaded, RECENT, fold_record},
     append::{Append, NewEvent, Outcome, StreamChange, append_in},
     clock::Clock,
+    fleet::Labels,
     lease::Lease,
     log::Personal,
     record::Record,

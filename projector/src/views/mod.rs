@@ -4,3 +4,4 @@ pub mod assignments;
 pub mod grants;
 pub mod orders;
 pub mod restaurants;
+pub mod vehicles;

@@ -36,6 +36,11 @@ pub enum Field {
 }
 
 impl Field {
+    /// Every field's name, for a message.
+    pub fn listed() -> String {
+        Field::iter().map(|field| field.to_string()).collect::<Vec<_>>().join(", ")
+    }
+
     /// The usual names, the most telling first, as [`key`] spells them.
     fn names(self) -> &'static str {
         match self {

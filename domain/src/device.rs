@@ -1,0 +1,66 @@
+//! A tracker, known by its ident, and the vehicles that it has been in.
+
+use schema::{Timestamp, VehicleId, events::vehicle::DeviceEvent};
+
+use crate::{Aggregate, Decision, Rejection};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Device {
+    /// Oldest first, each with its start. `None` is a spell in no vehicle.
+    spells: Vec<(Timestamp, Option<VehicleId>)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum DeviceCommand {
+    /// Refused if another vehicle has it, so that a typing slip cannot take it from there.
+    Claim(VehicleId),
+    Move(Option<VehicleId>),
+}
+
+impl Device {
+    pub fn vehicle(&self) -> Option<VehicleId> {
+        self.spells.last()?.1
+    }
+
+    /// Whose a fix is. One that arrives late still belongs where the device was at the time, and
+    /// what it recorded before it was registered belongs to its first vehicle.
+    pub fn vehicle_at(&self, time: Timestamp) -> Option<VehicleId> {
+        self.spells.iter().rfind(|(since, _)| *since <= time).or(self.spells.first())?.1
+    }
+
+    /// Since when it has been in one vehicle or another without a break.
+    pub fn held_since(&self) -> Option<Timestamp> {
+        let unbroken = self.spells.iter().rev().take_while(|(_, vehicle)| vehicle.is_some());
+        unbroken.last().map(|(since, _)| *since)
+    }
+}
+
+impl Aggregate for Device {
+    const NAME: &'static str = "device";
+    type Event = DeviceEvent;
+    type Command = DeviceCommand;
+
+    fn start(event: &DeviceEvent, at: Timestamp) -> Option<Self> {
+        Self::fold(Some(Device { spells: vec![] }), event, at)
+    }
+
+    fn apply(&mut self, DeviceEvent::DeviceMoved { to }: &DeviceEvent, at: Timestamp) {
+        self.spells.push((at, *to));
+    }
+
+    fn create(command: DeviceCommand, now: Timestamp) -> Decision<DeviceEvent> {
+        Device { spells: vec![] }.decide(command, now)
+    }
+
+    fn decide(&self, command: DeviceCommand, _now: Timestamp) -> Decision<DeviceEvent> {
+        let to = match (command, self.vehicle()) {
+            (DeviceCommand::Claim(claimant), Some(holder)) if claimant != holder => {
+                let reason = format!("vehicle {holder} has this device; assignDevice moves it");
+                return Err(Rejection::conflict(reason, None));
+            }
+            (DeviceCommand::Claim(to), _) => Some(to),
+            (DeviceCommand::Move(to), _) => to,
+        };
+        Ok(if to == self.vehicle() { vec![] } else { vec![DeviceEvent::DeviceMoved { to }] })
+    }
+}
