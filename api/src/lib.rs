@@ -1,1 +1,142 @@
-//! The HTTP edge.
+//! The HTTP edge: tokens, limits, mutations, REST and SSE.
+
+mod access;
+mod graphql;
+mod health;
+mod mutation;
+mod rest;
+
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    extract::{ConnectInfo, DefaultBodyLimit, FromRequestParts},
+    http::{HeaderName, HeaderValue, Method, header, request::Parts},
+    routing::get,
+    serve::ListenerExt,
+};
+use command::{Commands, Rate};
+use query::Reads;
+use tokio::net::TcpListener;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tower_http::cors::{AllowOrigin, CorsLayer};
+
+use self::{access::Gate, graphql::Engine};
+pub use self::{
+    access::{Claims, Provider, ProviderError, Signer, SignerError},
+    graphql::sdl,
+};
+
+const MAX_REQUEST_BYTES: usize = 1 << 20;
+
+pub struct Config {
+    pub signer: Signer,
+    pub provider: Option<Provider>,
+    /// The origins whose pages may call the API.
+    pub cors_origins: Vec<HeaderValue>,
+    pub requests_per_caller: Rate,
+    /// The header in which a trusted proxy names the client.
+    pub client_ip_header: Option<HeaderName>,
+}
+
+/// What every handler is given.
+struct Api {
+    engine: Engine,
+    gate: Arc<Gate>,
+    reads: Reads,
+    commands: Commands,
+    client_ip_header: Option<HeaderName>,
+    stopping: CancellationToken,
+    sockets: TaskTracker,
+}
+
+/// Serves until `stopping`, then finishes the requests in hand and tells subscribers to reconnect.
+pub async fn serve(
+    listener: TcpListener,
+    config: Config,
+    reads: Reads,
+    commands: Commands,
+    stopping: CancellationToken,
+) -> io::Result<()> {
+    let gate = Arc::new(Gate::new(
+        config.signer,
+        config.provider,
+        reads.store.clone(),
+        config.requests_per_caller,
+    ));
+    let sockets = TaskTracker::new();
+    let api = Api {
+        engine: Engine::new(reads.clone(), commands.clone(), gate.clone()),
+        gate,
+        reads,
+        commands,
+        client_ip_header: config.client_ip_header,
+        stopping: stopping.clone(),
+        sockets: sockets.clone(),
+    };
+    let routes = Router::new()
+        .route("/graphql", get(graphql::get).post(graphql::post))
+        .nest("/api", rest::routes())
+        .route("/healthz", get(health::alive))
+        .route("/readyz", get(health::ready))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(cors(config.cors_origins))
+        .with_state(Arc::new(api));
+    let listener = listener.tap_io(|connection| {
+        if let Err(error) = connection.set_nodelay(true) {
+            tracing::debug!(%error, "cannot set TCP_NODELAY");
+        }
+    });
+    let service = routes.into_make_service_with_connect_info::<SocketAddr>();
+    axum::serve(listener, service).with_graceful_shutdown(stopping.cancelled_owned()).await?;
+    sockets.close();
+    sockets.wait().await;
+    Ok(())
+}
+
+fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
+    let own = ["idempotency-key", "last-event-id"].map(HeaderName::from_static);
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::list(origins))
+        .allow_methods([Method::GET, Method::POST, Method::PUT])
+        .allow_headers(
+            [header::AUTHORIZATION, header::CONTENT_TYPE]
+                .into_iter()
+                .chain(own)
+                .collect::<Vec<_>>(),
+        )
+        .expose_headers([header::RETRY_AFTER, header::LOCATION])
+        .max_age(Duration::from_secs(3600))
+}
+
+/// Whom to count requests against when there is no token.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct ClientIp(IpAddr);
+
+impl FromRequestParts<Arc<Api>> for ClientIp {
+    type Rejection = axum::extract::rejection::ExtensionRejection;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        api: &Arc<Api>,
+    ) -> Result<Self, Self::Rejection> {
+        let ConnectInfo(peer) = ConnectInfo::<SocketAddr>::from_request_parts(parts, api).await?;
+        // The last entry is the one that the trusted proxy added. The client can write the others.
+        let named = api
+            .client_ip_header
+            .as_ref()
+            .and_then(|name| parts.headers.get_all(name).iter().next_back());
+        let named =
+            named.and_then(|value| value.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        Ok(ClientIp(match named.unwrap_or(peer.ip()).to_canonical() {
+            // One household has a whole /64.
+            IpAddr::V6(address) => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
+            address => address,
+        }))
+    }
+}

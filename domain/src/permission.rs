@@ -4,7 +4,7 @@ use schema::{
     Actor, GrantId, Id, OrderId, RestaurantId, Role, ShipperId, Subject, TenantId, VehicleId,
 };
 
-use crate::{Aggregate, Rejection, Versioned};
+use crate::{Aggregate, Rejection, Versioned, order::Order, shipper::Shipper};
 
 /// Who is asking, as their token says.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,8 +26,11 @@ pub enum Action {
     RunRestaurant,
     PlaceOrder,
     SeeOrder,
-    /// List orders, and see their customers' ids, payments and histories.
+    /// List orders, and see their payments and histories.
     SeeOrderRecords,
+    SeeCustomer,
+    /// See who exactly did each thing to an order.
+    SeeActors,
     /// Follow all open orders live.
     WatchQueue,
     /// See the name and note on an order.
@@ -83,8 +86,8 @@ fn reach(role: Role, action: Action) -> Option<Reach> {
         (RunRestaurant | Cook, Admin) => All,
         (RunRestaurant | Cook, Restaurant) => Own,
 
-        (PlaceOrder | SeePin, Customer) => Own,
-        (SeeOrder | SeeOrderRecords, Admin | Dispatcher | Analyst) => All,
+        (PlaceOrder | SeePin | SeeCustomer, Customer) => Own,
+        (SeeOrder | SeeOrderRecords | SeeCustomer | SeeActors, Admin | Dispatcher | Analyst) => All,
         (SeeOrder | SeeOrderRecords, Restaurant | Shipper | Customer) => Own,
         (SeeOrder | FollowDelivery, Follower) => Own,
         (WatchQueue | SeeOrderLabel | SeeDoor | SeeRemarks, Admin | Dispatcher) => All,
@@ -146,8 +149,15 @@ impl Caller {
     }
 
     /// The party as an id. One that is no id acts for nothing.
-    pub fn party<I: Id + std::str::FromStr>(&self) -> Option<I> {
-        self.party.as_str().parse().ok()
+    pub fn party<I: Id>(&self) -> Option<I> {
+        I::parse(self.party.as_str())
+    }
+
+    /// For a list that is narrowed to the caller's own things: the party, or an id that names
+    /// nothing if the caller has none or asked for another's.
+    pub fn own<I: Id>(&self, asked: Option<I>) -> I {
+        let party = self.party().filter(|party| asked.is_none_or(|asked| asked == *party));
+        party.unwrap_or_else(I::nobody)
     }
 
     /// The shipper that the caller is.
@@ -179,6 +189,15 @@ impl Caller {
         reach(self.role, action).is_some_and(|reach| reach == Reach::All || self.is_among(owners))
     }
 
+    /// Whether the caller may see where an order's shipper is. A customer may only once theirs is the
+    /// next door, so that the way to anyone else's stays private.
+    pub fn may_follow(&self, order: &Versioned<Order>, shipper: &Versioned<Shipper>) -> bool {
+        let is_next = shipper.next_dropoff() == Some(order.id);
+        order.carrier() == Some(shipper.id)
+            && self.may(Action::FollowDelivery, order)
+            && (is_next || self.may(Action::LocateShipper, shipper))
+    }
+
     fn is_among(&self, owners: Owners<'_>) -> bool {
         match self.role {
             Role::Customer => owners.customer == Some(&self.subject),
@@ -190,7 +209,7 @@ impl Caller {
         }
     }
 
-    fn acts_for<I: Id + std::str::FromStr>(&self, owner: Option<I>) -> bool {
+    fn acts_for<I: Id>(&self, owner: Option<I>) -> bool {
         owner.is_some() && self.party() == owner
     }
 }

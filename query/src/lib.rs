@@ -1,1 +1,35 @@
-//! GraphQL types, reads and subscriptions.
+//! GraphQL types, reads and subscriptions. Nothing here writes to the log.
+//!
+//! A type is only ever made from what its caller may see, and checks its more private fields again.
+
+pub mod access;
+mod context;
+mod follow;
+mod hub;
+mod lookup;
+pub mod order;
+mod paging;
+mod problem;
+pub mod restaurant;
+pub mod shipper;
+pub mod values;
+
+use async_graphql::{MergedObject, MergedSubscription};
+
+pub use self::{
+    context::{Reads, RequestContext},
+    problem::{Problem, Result},
+};
+
+/// A read by id is never older than the last reply. Lists may trail by the views' lag.
+#[derive(Default, MergedObject)]
+pub struct Query(
+    order::OrderQuery,
+    restaurant::RestaurantQuery,
+    shipper::ShipperQuery,
+    access::AccessQuery,
+);
+
+/// Each begins with the current state, and ends when the caller's right to see it does.
+#[derive(Default, MergedSubscription)]
+pub struct Subscription(order::OrderSubscription, shipper::ShipperSubscription);

@@ -35,6 +35,15 @@ pub trait Id:
         Uuid::new_v5(&NAMESPACE, &name).into()
     }
 
+    fn parse(text: &str) -> Option<Self> {
+        Uuid::try_parse(text).ok().map(Self::from)
+    }
+
+    /// An id that nothing has.
+    fn nobody() -> Self {
+        Uuid::nil().into()
+    }
+
     fn uuid(self) -> Uuid {
         self.into()
     }

@@ -1,7 +1,11 @@
 //! The command line. Each subcommand is one file, with its `Args` and its `run`.
 
 mod gps_file;
+mod rebuild;
+mod serve;
 mod services;
+mod services;
+mod token;
 mod trace;
 
 use clap::{Parser, Subcommand};
@@ -15,6 +19,12 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Run a node on the Postgres, Redis and Kafka that the environment names
+    Serve(serve::Args),
+    /// Print a token
+    Token(token::Args),
+    /// Replay views from the log, while their old copies go on serving
+    Rebuild(rebuild::Args),
     /// Run a private Postgres and Redis, and optionally Kafka, with no node
     Services(services::Args),
     /// Show the trips, stops and alerts in a GPS file; needs no server
@@ -24,6 +34,9 @@ enum Command {
 impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
         match self.command {
+            Command::Serve(args) => serve::run(args).await,
+            Command::Token(args) => token::run(args),
+            Command::Rebuild(args) => rebuild::run(args).await,
             Command::Services(args) => services::run(args).await,
             Command::Trace(args) => trace::run(args),
         }

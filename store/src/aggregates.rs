@@ -131,6 +131,12 @@ impl Store {
         Ok(self.load_recent(tenant, id).await?.unwrap_or_else(|| Arc::new(Settings::untouched(id))))
     }
 
+    /// A tenant's settings as of now.
+    pub async fn latest_settings(&self, tenant: &TenantId) -> Result<Loaded<Settings>> {
+        let id = tenant.settings();
+        Ok(self.load(tenant, id).await?.unwrap_or_else(|| Arc::new(Settings::untouched(id))))
+    }
+
     /// What this node last knew. It is only a guess until an append or a load confirms it.
     pub fn guess<A: Aggregate>(&self, tenant: &TenantId, id: IdOf<A>) -> Option<Loaded<A>> {
         self.cache.get::<A>(tenant, id)?.0

@@ -5,4 +5,6 @@
 
 pub mod harness;
 
+mod orders;
+mod schema_file;
 mod services;

@@ -9,7 +9,7 @@ mod tests;
 use std::sync::Arc;
 
 use schema::{
-    OrderId, ShipperId, Timestamp,
+    OrderId, Point, ShipperId, Timestamp,
     events::{
         order::{CancelCause, Concern, OrderEvent, OrderStatus, PaymentMethod, Placement, Proof},
         shipper::ReleaseCause,
@@ -25,7 +25,7 @@ pub use self::{
 use crate::{
     Aggregate, Decision, Rejection, Versioned,
     permission::{Action, Owned, Owners},
-    shipper::ShipperCommand,
+    shipper::{Shipper, ShipperCommand, Stop},
 };
 
 const PIN_TRIES: u8 = 5;
@@ -85,6 +85,23 @@ impl Order {
     pub fn expected_ready_at(&self, now: Timestamp) -> Timestamp {
         let usual = self.confirmed_at.unwrap_or(now) + self.placement.preparation;
         self.ready_at.unwrap_or(self.promised_at.unwrap_or(usual).max(now))
+    }
+
+    /// The stops from now up to and including this order's door.
+    pub fn stops_to_door(&self, id: OrderId, carrier: Option<&Shipper>) -> Vec<Stop> {
+        let mut route: Vec<Stop> = carrier.into_iter().flat_map(Shipper::stops).collect();
+        match route.iter().position(|stop| *stop == Stop::Dropoff(id)) {
+            Some(door) => route.truncate(door + 1),
+            None if self.status == OrderStatus::PickedUp => route = vec![Stop::Dropoff(id)],
+            None => route = vec![Stop::Pickup(id), Stop::Dropoff(id)],
+        }
+        route
+    }
+
+    /// Where its shipper is, given their last sighting. A pickup since then says more.
+    pub fn carrier_position(&self, seen: Option<(Point, Timestamp)>) -> Option<Point> {
+        let at_kitchen = self.picked_up_at.map(|at| (self.placement.pickup, at));
+        at_kitchen.into_iter().chain(seen).max_by_key(|(_, at)| *at).map(|(point, _)| point)
     }
 
     /// When [`OrderCommand::Tick`] next has something to do.

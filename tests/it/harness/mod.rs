@@ -1,5 +1,7 @@
 //! What the tests stand on. The servers are shared; what a test keeps in them is its own.
 
+mod app;
+mod business;
 mod database;
 mod kafka;
 mod process;
@@ -7,6 +9,8 @@ mod redis;
 mod servers;
 mod wait;
 
+pub use app::{App, Feed, START, Site, TENANT, User, sign, text};
+pub use business::{Kitchen, PLACE_ORDER, north, with};
 pub use database::Database;
 pub use kafka::Topics;
 pub use process::{Process, Sandbox, waybill};

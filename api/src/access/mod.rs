@@ -1,0 +1,154 @@
+//! Who is calling, and whether they may call right now.
+
+mod provider;
+mod signer;
+
+use std::{num::NonZeroU32, sync::Arc};
+
+use axum::http::{HeaderMap, header};
+use chrono::Utc;
+use command::{Rate, RateLimit, RateLimited};
+use domain::permission::Caller;
+use jsonwebtoken::Algorithm;
+use query::{Problem, Result};
+use schema::{Role, Subject, TenantId, Timestamp};
+use store::Store;
+
+pub use self::{
+    provider::{Provider, ProviderError},
+    signer::{Claims, Signer, SignerError},
+};
+use crate::ClientIp;
+
+const MAX_TOKEN_BYTES: usize = 8 << 10;
+const CACHED_TOKENS: usize = 100_000;
+const GUESTS_PER_ADDRESS: Rate = Rate::PerMinute(NonZeroU32::new(2).unwrap());
+const GUESTS_PER_TENANT: Rate = Rate::PerMinute(NonZeroU32::new(600).unwrap());
+
+/// A token that has been verified.
+#[derive(Debug, Clone)]
+pub struct Session {
+    pub caller: Caller,
+    pub expires_at: Timestamp,
+}
+
+pub struct Gate {
+    pub signer: Signer,
+    provider: Option<Provider>,
+    store: Store,
+    /// Only Waybill's own. The provider's are checked each time, as it may withdraw a key.
+    verified: quick_cache::sync::Cache<String, Arc<Session>>,
+    callers: RateLimit<(TenantId, Role, Subject)>,
+    strangers: RateLimit<ClientIp>,
+    guests_by_address: RateLimit<ClientIp>,
+    guests_by_tenant: RateLimit<TenantId>,
+}
+
+impl Gate {
+    pub fn new(signer: Signer, provider: Option<Provider>, store: Store, requests: Rate) -> Gate {
+        Gate {
+            signer,
+            provider,
+            store,
+            verified: quick_cache::sync::Cache::new(CACHED_TOKENS),
+            callers: RateLimit::new(requests),
+            strangers: RateLimit::new(requests),
+            guests_by_address: RateLimit::new(GUESTS_PER_ADDRESS),
+            guests_by_tenant: RateLimit::new(GUESTS_PER_TENANT),
+        }
+    }
+
+    /// Lets one request in: a caller's, or a stranger's if it has no `Authorization` header.
+    pub async fn admit_request(
+        &self,
+        headers: &HeaderMap,
+        from: ClientIp,
+    ) -> Result<Option<Arc<Session>>> {
+        let Some(value) = headers.get(header::AUTHORIZATION) else {
+            return self.strangers.check(&from).map(|()| None).map_err(too_many);
+        };
+        self.admit(bearer(value.to_str().unwrap_or_default())?).await.map(Some)
+    }
+
+    /// Lets in one request with this token.
+    pub async fn admit(&self, token: &str) -> Result<Arc<Session>> {
+        let session = self.verify(token).await?;
+        self.count(&session)?;
+        self.confirm(&session).await?;
+        Ok(session)
+    }
+
+    /// Counts one operation against the caller's rate.
+    pub fn count(&self, Session { caller, .. }: &Session) -> Result<()> {
+        self.callers
+            .check(&(caller.tenant.clone(), caller.role, caller.subject.clone()))
+            .map_err(too_many)
+    }
+
+    pub fn count_guest(&self, tenant: &TenantId, from: ClientIp) -> Result<()> {
+        self.guests_by_address
+            .check(&from)
+            .and_then(|()| self.guests_by_tenant.check(tenant))
+            .map_err(too_many)
+    }
+
+    /// Whether the token still holds. Whoever shuts a caller out waits until every node's copy of
+    /// the settings has lapsed, so it takes effect by the time that they have their reply.
+    pub async fn confirm(&self, Session { caller, expires_at }: &Session) -> Result<()> {
+        if Utc::now() >= *expires_at {
+            Err(Problem::unauthenticated("the token has expired"))
+        } else if !self.store.settings(&caller.tenant).await?.admits(caller) {
+            Err(Problem::unauthenticated("the token has been revoked"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Ends when the session no longer holds.
+    pub async fn lapse(&self, session: &Session) -> Problem {
+        const RECHECK: std::time::Duration = std::time::Duration::from_secs(5);
+        loop {
+            let left = (session.expires_at - Utc::now()).to_std().unwrap_or_default();
+            tokio::time::sleep(left.min(RECHECK)).await;
+            if let Err(problem) = self.confirm(session).await {
+                return problem;
+            }
+        }
+    }
+
+    async fn verify(&self, token: &str) -> Result<Arc<Session>> {
+        if let Some(session) = self.verified.get(token) {
+            return Ok(session);
+        } else if token.len() > MAX_TOKEN_BYTES {
+            return Err(Problem::unauthenticated("the token is too long"));
+        }
+        let header = jsonwebtoken::decode_header(token).map_err(invalid_token)?;
+        match &self.provider {
+            Some(provider) if header.alg != Algorithm::HS256 => {
+                Ok(Arc::new(provider.verify(token, &header).await?.session()?))
+            }
+            _ => {
+                let session =
+                    Arc::new(self.signer.verify(token).map_err(invalid_token)?.session()?);
+                self.verified.insert(token.into(), session.clone());
+                Ok(session)
+            }
+        }
+    }
+}
+
+/// The token in `Bearer TOKEN`.
+pub fn bearer(value: &str) -> Result<&str> {
+    match value.trim().split_once(' ') {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
+        _ => Err(Problem::unauthenticated("the authorization must be \"Bearer\" and a token")),
+    }
+}
+
+pub fn too_many(RateLimited { retry_after }: RateLimited) -> Problem {
+    Problem::rate_limited(retry_after)
+}
+
+fn invalid_token(error: jsonwebtoken::errors::Error) -> Problem {
+    Problem::unauthenticated(format!("the token is not valid: {error}"))
+}

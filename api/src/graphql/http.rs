@@ -1,0 +1,129 @@
+//! GraphQL over HTTP, as its specification has it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use async_graphql::{Name, Request, Value, Variables, parser::types::OperationType};
+use axum::{
+    Json,
+    body::Bytes,
+    extract::{
+        Query, State, WebSocketUpgrade,
+        rejection::{BytesRejection, QueryRejection},
+        ws::rejection::WebSocketUpgradeRejection,
+    },
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use query::{Problem, Result};
+use serde::Deserialize;
+
+use super::{Reply, socket};
+use crate::{Api, ClientIp, rest};
+
+const GRAPHQL_RESPONSE: &str = "application/graphql-response+json";
+
+/// What a client sends, by POST or in a socket's `subscribe` message.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Parameters {
+    query: String,
+    operation_name: Option<String>,
+    variables: Option<BTreeMap<Name, Value>>,
+    /// None is used, but it must be a map.
+    #[serde(rename = "extensions")]
+    _extensions: Option<BTreeMap<String, serde::de::IgnoredAny>>,
+}
+
+impl From<Parameters> for Request {
+    fn from(parameters: Parameters) -> Request {
+        let mut variables = Variables::default();
+        variables.extend(parameters.variables.unwrap_or_default());
+        let mut request = Request::new(parameters.query).variables(variables);
+        request.operation_name = parameters.operation_name.filter(|name| !name.is_empty());
+        request
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UrlParameters {
+    query: String,
+    operation_name: Option<String>,
+    variables: Option<String>,
+}
+
+pub async fn post(
+    State(api): State<Arc<Api>>,
+    from: ClientIp,
+    headers: HeaderMap,
+    body: std::result::Result<Bytes, BytesRejection>,
+) -> Response {
+    // Any other type could be sent by a form on another site.
+    let parameters =
+        rest::require_json(&headers).and_then(|()| rest::parse_json(&rest::read_body(body)?));
+    respond(&headers, run(&api, &headers, from, Method::POST, parameters).await)
+}
+
+pub async fn get(
+    State(api): State<Arc<Api>>,
+    from: ClientIp,
+    headers: HeaderMap,
+    upgrade: std::result::Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    url: std::result::Result<Query<UrlParameters>, QueryRejection>,
+) -> Response {
+    if let Ok(upgrade) = upgrade {
+        return socket::accept(api, upgrade, from);
+    }
+    let parameters = url.map_err(|rejection| Problem::malformed(rejection.body_text())).and_then(
+        |Query(url)| {
+            let variables = url.variables.filter(|json| !json.is_empty());
+            let variables =
+                variables.map(|json| rest::parse_json(json.as_bytes())).transpose()?.flatten();
+            Ok(Parameters {
+                query: url.query,
+                operation_name: url.operation_name,
+                variables,
+                _extensions: None,
+            })
+        },
+    );
+    respond(&headers, run(&api, &headers, from, Method::GET, parameters).await)
+}
+
+/// An error is a refusal of the HTTP request, and has its own status whatever the client accepts.
+async fn run(
+    api: &Api,
+    headers: &HeaderMap,
+    from: ClientIp,
+    method: Method,
+    parameters: Result<Parameters>,
+) -> Result<Reply> {
+    let session = api.gate.admit_request(headers, from).await?;
+    let operation =
+        match api.engine.prepare(Request::from(parameters?).data(from), session.as_deref()) {
+            Ok(operation) => operation,
+            Err(problem) => return Ok(problem.into()),
+        };
+    if method == Method::GET && operation.kind == Some(OperationType::Mutation) {
+        return Err(Problem::new("INVALID_INPUT", 405, "a mutation must be sent by POST"));
+    }
+    Ok(api.engine.execute(operation).await)
+}
+
+fn respond(request: &HeaderMap, outcome: Result<Reply>) -> Response {
+    let accepted = request.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
+    let is_modern = accepted.into_iter().any(|types| types.contains(GRAPHQL_RESPONSE));
+    let (status, reply) = match outcome {
+        Ok(reply) if is_modern && reply.data.is_none() => (StatusCode::BAD_REQUEST, reply),
+        Ok(reply) => (StatusCode::OK, reply),
+        Err(problem) => (rest::status_code(problem.http_status.into()), problem.into()),
+    };
+    let media_type = if is_modern {
+        "application/graphql-response+json; charset=utf-8"
+    } else {
+        "application/json; charset=utf-8"
+    };
+    let mut headers = rest::advice(status, &reply);
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
+    (status, headers, Json(reply)).into_response()
+}

@@ -1,0 +1,34 @@
+//! Mutations: each turns its arguments into one command, and answers from the aggregate.
+
+mod access;
+mod orders;
+mod restaurants;
+mod shippers;
+
+use async_graphql::{Context, MergedObject};
+use command::{Command, Commands};
+use query::{Problem, RequestContext, Result};
+
+use crate::access::too_many;
+
+/// Repeating what one has already done succeeds and adds nothing. An action that is no longer legal,
+/// or whose `expectedVersion` no longer holds, gets `CONFLICT` with the order's current status.
+#[derive(Default, MergedObject)]
+pub struct Mutation(
+    orders::OrderMutation,
+    restaurants::RestaurantMutation,
+    shippers::ShipperMutation,
+    access::AccessMutation,
+);
+
+async fn execute<C: Command + Send>(ctx: &Context<'_>, command: C) -> Result<C::Reply> {
+    ctx.data_unchecked::<Commands>().execute(ctx.caller()?, command).await.map_err(problem)
+}
+
+pub fn problem(error: command::Error) -> Problem {
+    match error {
+        command::Error::Rejected(rejection) => rejection.into(),
+        command::Error::RateLimited(limited) => too_many(limited),
+        command::Error::Store(_) | command::Error::Contended => Problem::unavailable(error),
+    }
+}

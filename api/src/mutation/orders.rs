@@ -1,0 +1,264 @@
+//! Mutations on orders.
+
+use async_graphql::{Context, ID, InputObject, Object};
+use command::orders::{Change, ChangeOrder, PlaceOrder};
+use domain::order::OrderForm;
+use query::{
+    Result,
+    order::{Order, OrderItemInput, PaymentMethod, basket},
+    values::{DateTime, Decimal, Point, any_id},
+};
+use schema::Version;
+
+use super::execute;
+
+#[derive(InputObject)]
+pub struct PlaceOrderInput {
+    /// The same customer and key always give the same order. With other content, they give
+    /// `IDEMPOTENCY_MISMATCH`.
+    idempotency_key: String,
+    restaurant_id: ID,
+    items: Vec<OrderItemInput>,
+    dropoff: DropoffInput,
+    contact: Option<ContactInput>,
+    /// For the kitchen and the shipper.
+    note: Option<String>,
+    /// Cash, if it is not given.
+    payment_method: Option<PaymentMethod>,
+    tip: Option<Decimal>,
+    /// A percentage of the subtotal, in place of `tip`.
+    tip_percent: Option<Decimal>,
+    /// The total that the customer saw. If it no longer holds, the answer is `PRICE_CHANGED`.
+    expected_total: Option<Decimal>,
+}
+
+#[derive(InputObject)]
+pub struct DropoffInput {
+    location: Point,
+    address: String,
+}
+
+#[derive(Default, InputObject)]
+pub struct ContactInput {
+    name: Option<String>,
+    phone: Option<String>,
+}
+
+async fn change(
+    ctx: &Context<'_>,
+    id: ID,
+    expected_version: Option<i32>,
+    change: Change,
+) -> Result<Order> {
+    execute(
+        ctx,
+        ChangeOrder { id: any_id(&id), expected_version: expected_version.map(Version), change },
+    )
+    .await
+    .map(Order)
+}
+
+#[derive(Default)]
+pub struct OrderMutation;
+
+#[Object]
+impl OrderMutation {
+    /// For customers. The server prices the order.
+    async fn place_order(&self, ctx: &Context<'_>, input: PlaceOrderInput) -> Result<Order> {
+        let contact = input.contact.unwrap_or_default();
+        let form = OrderForm {
+            basket: basket(input.items, input.dropoff.location, input.tip, input.tip_percent),
+            address: input.dropoff.address,
+            name: contact.name,
+            phone: contact.phone,
+            note: input.note,
+            payment: input.payment_method.unwrap_or(PaymentMethod::Cash).into(),
+            expected_total: input.expected_total.map(|total| total.0),
+        };
+        let restaurant = any_id(&input.restaurant_id);
+        execute(ctx, PlaceOrder { idempotency_key: input.idempotency_key, restaurant, form })
+            .await
+            .map(Order)
+    }
+
+    /// For the customer and dispatchers, until the kitchen begins.
+    async fn cancel_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        reason: Option<String>,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Cancel { reason }).await
+    }
+
+    /// For the kitchen and admins. From here on, dispatch looks for a shipper.
+    async fn confirm_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        #[graphql(desc = "When the food should be ready.")] ready_at: Option<DateTime>,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Confirm { ready_at: ready_at.map(|at| at.0) })
+            .await
+    }
+
+    /// For the kitchen and admins, when the food will be earlier or later than was said.
+    async fn revise_ready_time(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        ready_at: DateTime,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::ReviseReadyTime { ready_at: ready_at.0 }).await
+    }
+
+    /// For the kitchen and admins, until the kitchen begins. It cancels the order.
+    async fn reject_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        reason: Option<String>,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Reject { reason }).await
+    }
+
+    /// For the kitchen and admins. The order can no longer be cancelled.
+    async fn start_preparing(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::StartPreparing).await
+    }
+
+    /// For the kitchen and admins. It records `PREPARING` too, if that was skipped.
+    async fn mark_ready(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::MarkReady).await
+    }
+
+    /// For the order's shipper, before pickup. The order goes back to dispatch.
+    async fn hand_back_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        reason: Option<String>,
+        expected_version: Option<i32>,
+    ) -> Result<bool> {
+        change(ctx, id, expected_version, Change::HandBack { reason }).await.map(|_| true)
+    }
+
+    /// For the order's shipper. It records any steps that the kitchen skipped.
+    async fn pick_up_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        #[graphql(desc = "For a phone that was offline: up to 6 hours ago.")] occurred_at: Option<
+            DateTime,
+        >,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(
+            ctx,
+            id,
+            expected_version,
+            Change::PickUp { occurred_at: occurred_at.map(|at| at.0) },
+        )
+        .await
+    }
+
+    /// For the order's shipper. It records the cash as collected, or asks for the payment's capture.
+    async fn deliver_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        #[graphql(desc = "The customer's PIN, as proof. There are five tries.")] pin: Option<
+            String,
+        >,
+        #[graphql(desc = "Proof in words, such as where it was left.")] note: Option<String>,
+        #[graphql(desc = "For a phone that was offline: up to 6 hours ago.")] occurred_at: Option<
+            DateTime,
+        >,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(
+            ctx,
+            id,
+            expected_version,
+            Change::Deliver { occurred_at: occurred_at.map(|at| at.0), pin, note },
+        )
+        .await
+    }
+
+    /// For dispatchers, before pickup. It takes the order from any shipper who has it.
+    async fn assign_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        shipper_id: ID,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Assign { to: any_id(&shipper_id) }).await
+    }
+
+    /// For dispatchers, after pickup: the food goes on with another shipper.
+    async fn transfer_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        shipper_id: ID,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Transfer { to: any_id(&shipper_id) }).await
+    }
+
+    /// For dispatchers: delivers an order for a shipper who cannot report it.
+    async fn complete_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        note: Option<String>,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Complete { note }).await
+    }
+
+    /// For dispatchers, once it is too late to cancel. Any payment is given back.
+    async fn fail_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        reason: String,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(ctx, id, expected_version, Change::Fail { reason }).await
+    }
+
+    /// For dispatchers: gives back part or all of what was paid.
+    async fn refund_order(
+        &self,
+        ctx: &Context<'_>,
+        id: ID,
+        amount: Decimal,
+        reason: Option<String>,
+        #[graphql(desc = "Without one, a retry refunds again.")] idempotency_key: Option<String>,
+        expected_version: Option<i32>,
+    ) -> Result<Order> {
+        change(
+            ctx,
+            id,
+            expected_version,
+            Change::Refund { amount: amount.0, reason, idempotency_key },
+        )
+        .await
+    }
+}

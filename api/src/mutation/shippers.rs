@@ -1,0 +1,67 @@
+//! Mutations on shippers and their offers.
+
+use async_graphql::{Context, ID, InputObject, Object};
+use command::shippers::{AcceptOffer, DeclineOffer, OfferOf, RegisterShipper, SetOnline};
+use query::{Result, order::Order, shipper::Shipper, values::any_id};
+
+use super::execute;
+
+#[derive(InputObject)]
+pub struct RegisterShipperInput {
+    idempotency_key: Option<String>,
+    name: String,
+    phone: Option<String>,
+    /// They get the orders of this region's restaurants. It is `default` if not given.
+    region: Option<String>,
+}
+
+fn offer_of(order: &ID, offer: Option<&ID>) -> OfferOf {
+    OfferOf { order: any_id(order), offer: offer.map(any_id) }
+}
+
+#[derive(Default)]
+pub struct ShipperMutation;
+
+#[Object]
+impl ShipperMutation {
+    /// For admins. A shipper's token has the new id as its `sub` or `party`.
+    async fn register_shipper(
+        &self,
+        ctx: &Context<'_>,
+        input: RegisterShipperInput,
+    ) -> Result<Shipper> {
+        let RegisterShipperInput { idempotency_key, name, phone, region } = input;
+        execute(ctx, RegisterShipper { idempotency_key, name, phone, region }).await.map(Shipper)
+    }
+
+    /// For shippers. Offers come while they are online and report their location.
+    async fn go_online(&self, ctx: &Context<'_>) -> Result<Shipper> {
+        execute(ctx, SetOnline(true)).await.map(Shipper)
+    }
+
+    /// For shippers. An open offer is withdrawn, and orders in hand stay.
+    async fn go_offline(&self, ctx: &Context<'_>) -> Result<Shipper> {
+        execute(ctx, SetOnline(false)).await.map(Shipper)
+    }
+
+    /// For shippers. It takes all of the offer's orders that are still to be had, and answers with
+    /// the named one, or else the first.
+    async fn accept_offer(
+        &self,
+        ctx: &Context<'_>,
+        order_id: ID,
+        offer_id: Option<ID>,
+    ) -> Result<Order> {
+        execute(ctx, AcceptOffer(offer_of(&order_id, offer_id.as_ref()))).await.map(Order)
+    }
+
+    /// For shippers. The orders go on to someone else.
+    async fn decline_offer(
+        &self,
+        ctx: &Context<'_>,
+        order_id: ID,
+        offer_id: Option<ID>,
+    ) -> Result<bool> {
+        execute(ctx, DeclineOffer(offer_of(&order_id, offer_id.as_ref()))).await.map(|_| true)
+    }
+}

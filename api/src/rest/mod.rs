@@ -1,0 +1,259 @@
+//! REST for plain clients. Each endpoint is one fixed GraphQL operation, so the two cannot differ.
+
+mod payments;
+mod problem;
+mod stream;
+
+use std::sync::Arc;
+
+use async_graphql::{Request, Value, Variables};
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Path, rejection::BytesRejection},
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, get, post, put},
+};
+use domain::Rejection;
+use query::{Problem, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, json};
+
+use self::problem::Failure;
+pub use self::problem::{advice, status_code};
+use crate::{
+    Api, ClientIp,
+    access::Session,
+    graphql::{Operation, Reply},
+};
+
+const OPENAPI: &str = include_str!("../../../schema/openapi.yaml");
+
+/// What every endpoint says of an order.
+const ORDER: &str = "{
+    id version status placedAt eta note pin proofRequired cancelCause
+    items { dishId name quantity unitPrice { amount currency } options { id name } }
+    subtotal { amount currency } deliveryFee { amount currency } tax { amount currency }
+    tip { amount currency } total { amount currency }
+    payment { method status }
+    restaurant { id name location { lat lng } }
+    shipper { id name }
+    dropoff { location { lat lng } address }
+    contact { name phone }
+}";
+
+/// A field of the body, and its GraphQL type.
+type Argument = (&'static str, &'static str);
+
+const REASON: Argument = ("reason", "String");
+const OCCURRED_AT: Argument = ("occurredAt", "DateTime");
+const VERSION: Argument = ("expectedVersion", "Int");
+const OFFER: Argument = ("offerId", "ID");
+
+type Outcome = std::result::Result<Response, Failure>;
+
+pub fn routes() -> Router<Arc<Api>> {
+    let on_order = |mutation, arguments| action(mutation, "id", arguments, ORDER);
+    Router::new()
+        .route("/orders", post(place_order))
+        .route("/orders/{id}", get(read_order))
+        .route("/orders/{id}/stream", get(stream::follow_order))
+        .route("/orders/{id}/cancel", on_order("cancelOrder", &[REASON, VERSION][..]))
+        .route("/orders/{id}/pickup", on_order("pickUpOrder", &[OCCURRED_AT, VERSION]))
+        .route(
+            "/orders/{id}/deliver",
+            on_order(
+                "deliverOrder",
+                &[("pin", "String"), ("note", "String"), OCCURRED_AT, VERSION],
+            ),
+        )
+        .route(
+            "/restaurant/orders/{id}/confirm",
+            on_order("confirmOrder", &[("readyAt", "DateTime"), VERSION]),
+        )
+        .route("/restaurant/orders/{id}/reject", on_order("rejectOrder", &[REASON, VERSION]))
+        .route("/restaurant/orders/{id}/prepare", on_order("startPreparing", &[VERSION]))
+        .route("/restaurant/orders/{id}/ready", on_order("markReady", &[VERSION]))
+        .route("/shippers/me/location", put(report_location))
+        .route(
+            "/shippers/me/offers/{orderId}/accept",
+            action("acceptOffer", "orderId", &[OFFER], ORDER),
+        )
+        .route(
+            "/shippers/me/offers/{orderId}/decline",
+            action("declineOffer", "orderId", &[OFFER], ""),
+        )
+        .route("/payments/{tenant}", post(payments::callback))
+        .route("/openapi.yaml", get(([(header::CONTENT_TYPE, "application/yaml")], OPENAPI)))
+        .fallback(async || Failure::from(Rejection::NotFound("endpoint")))
+}
+
+/// A signed-in request, with the JSON object in its body. No body is an empty object.
+struct Call {
+    api: Arc<Api>,
+    session: Arc<Session>,
+    headers: HeaderMap,
+    body: Map<String, serde_json::Value>,
+}
+
+impl FromRequest<Arc<Api>> for Call {
+    type Rejection = Failure;
+
+    async fn from_request(
+        request: axum::extract::Request,
+        api: &Arc<Api>,
+    ) -> std::result::Result<Call, Failure> {
+        let (mut parts, body) = request.into_parts();
+        let from =
+            ClientIp::from_request_parts(&mut parts, api).await.map_err(Problem::unavailable)?;
+        let session = api.gate.admit_request(&parts.headers, from).await?.ok_or_else(no_token)?;
+        let headers = parts.headers.clone();
+        let body = read_body(
+            Bytes::from_request(axum::extract::Request::from_parts(parts, body), api).await,
+        )?;
+        let body = if body.is_empty() { Map::new() } else { parse_json(&body)? };
+        Ok(Call { api: api.clone(), session, headers, body })
+    }
+}
+
+impl Call {
+    /// The value of the document's one root field.
+    async fn run(
+        &self,
+        document: &str,
+        variables: serde_json::Value,
+    ) -> std::result::Result<Value, Failure> {
+        only_field(
+            self.api
+                .engine
+                .execute(operation(&self.api, &self.session, document, variables)?)
+                .await,
+        )
+    }
+}
+
+fn operation(
+    api: &Api,
+    session: &Session,
+    document: &str,
+    variables: serde_json::Value,
+) -> Result<Operation> {
+    api.engine
+        .prepare(Request::new(document).variables(Variables::from_json(variables)), Some(session))
+}
+
+fn only_field(reply: Reply) -> std::result::Result<Value, Failure> {
+    match reply {
+        Reply { data: Some(Value::Object(fields)), errors } if errors.is_empty() => {
+            Ok(fields.into_values().next().unwrap_or_default())
+        }
+        reply => Err(Failure(reply)),
+    }
+}
+
+fn no_token() -> Problem {
+    Problem::unauthenticated("this needs a token")
+}
+
+async fn place_order(mut call: Call) -> Outcome {
+    if let Some(key) = call.headers.get("idempotency-key") {
+        let key = json!(String::from_utf8_lossy(key.as_bytes()));
+        if call
+            .body
+            .insert("idempotencyKey".into(), key.clone())
+            .is_some_and(|in_body| in_body != key)
+        {
+            return Err(Rejection::invalid(
+                "idempotencyKey",
+                "differs from the Idempotency-Key header",
+            )
+            .into());
+        }
+    } else if !call.body.contains_key("idempotencyKey") {
+        return Err(
+            Rejection::invalid("Idempotency-Key", "is a header that this endpoint needs").into()
+        );
+    }
+    let document =
+        format!("mutation($input: PlaceOrderInput!) {{ placeOrder(input: $input) {ORDER} }}");
+    let order = call.run(&document, json!({ "input": call.body })).await?;
+    let location = format!("/api/orders/{}", text(&order, "id"));
+    Ok((StatusCode::CREATED, [(header::LOCATION, location)], Json(order)).into_response())
+}
+
+async fn read_order(Path(id): Path<String>, call: Call) -> Outcome {
+    match call
+        .run(&format!("query($id: ID!) {{ order(id: $id) {ORDER} }}"), json!({ "id": id }))
+        .await?
+    {
+        Value::Null => Err(Rejection::NotFound("order").into()),
+        order => Ok(Json(order).into_response()),
+    }
+}
+
+async fn report_location(call: Call) -> Outcome {
+    let document = "mutation($input: FixInput!) { reportLocation(input: $input) }";
+    let accepted = call.run(document, json!({ "input": call.body })).await?;
+    Ok(Json(json!({ "accepted": accepted })).into_response())
+}
+
+/// A mutation that takes the path's id as `id_name`, and the body's fields as its other arguments.
+fn action(
+    mutation: &str,
+    id_name: &'static str,
+    arguments: &'static [Argument],
+    selection: &str,
+) -> MethodRouter<Arc<Api>> {
+    let declared: String =
+        arguments.iter().map(|(name, kind)| format!(", ${name}: {kind}")).collect();
+    let passed: String = arguments.iter().map(|(name, _)| format!(", {name}: ${name}")).collect();
+    let document = format!(
+        "mutation($id: ID!{declared}) {{ {mutation}({id_name}: $id{passed}) {selection} }}"
+    );
+    let document: Arc<str> = document.into();
+    post(async move |Path(id): Path<String>, call: Call| -> Outcome {
+        if let Some(unknown) =
+            call.body.keys().find(|key| !arguments.iter().any(|(name, _)| name == key))
+        {
+            return Err(Rejection::invalid(unknown, "is not a field of this endpoint").into());
+        }
+        let mut variables = call.body.clone();
+        variables.insert("id".into(), id.into());
+        Ok(match call.run(&document, variables.into()).await? {
+            Value::Boolean(_) => StatusCode::NO_CONTENT.into_response(),
+            order => Json(order).into_response(),
+        })
+    })
+}
+
+/// A field of an object, as text.
+fn text(object: &Value, field: &str) -> String {
+    match object {
+        Value::Object(fields) => match fields.get(field) {
+            Some(Value::String(text)) => text.clone(),
+            other => other.map(Value::to_string).unwrap_or_default(),
+        },
+        _ => String::new(),
+    }
+}
+
+pub fn read_body(body: std::result::Result<Bytes, BytesRejection>) -> Result<Bytes> {
+    body.map_err(|rejection| {
+        Problem::new("INVALID_INPUT", rejection.status().as_u16(), rejection.body_text())
+    })
+}
+
+pub fn require_json(headers: &HeaderMap) -> Result<()> {
+    let declared =
+        headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    match declared {
+        Some(media_type) if media_type.trim().eq_ignore_ascii_case("application/json") => Ok(()),
+        _ => Err(Problem::new("INVALID_INPUT", 415, "the content type must be application/json")),
+    }
+}
+
+pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    serde_json::from_slice(json)
+        .map_err(|error| Problem::malformed(format!("the JSON is not as expected: {error}")))
+}

@@ -1,0 +1,112 @@
+//! Callbacks from a payment provider's adapter, signed as the Standard Webhooks specification says.
+
+use std::sync::Arc;
+
+use aws_lc_rs::hmac;
+use axum::{
+    body::Bytes,
+    extract::{Path, State, rejection::BytesRejection},
+    http::{HeaderMap, StatusCode},
+    response::IntoResponse,
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use chrono::Utc;
+use command::orders::{Change, ChangeOrder};
+use domain::{Rejection, input, order::Notice, permission::Caller};
+use query::{Problem, Result};
+use rust_decimal::Decimal;
+use schema::{Currency, OrderId, Role, TenantId, events::order::ChargeReference};
+use serde::Deserialize;
+
+use super::{Outcome, parse_json, read_body};
+use crate::{Api, mutation};
+
+const MAX_AGE_SECONDS: u64 = 5 * 60;
+
+/// Any other field is dropped here, so nothing else that a provider sends is ever stored.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Callback {
+    order_id: OrderId,
+    #[serde(flatten)]
+    news: News,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum News {
+    Authorized { charge: String, amount: Decimal, currency: Currency },
+    Captured { charge: String, amount: Decimal, currency: Currency },
+    Declined { charge: String },
+    Voided { charge: String },
+    Refunded { refund: u32 },
+}
+
+pub async fn callback(
+    State(api): State<Arc<Api>>,
+    Path(tenant): Path<String>,
+    headers: HeaderMap,
+    body: std::result::Result<Bytes, BytesRejection>,
+) -> Outcome {
+    let (tenant, body): (TenantId, _) =
+        (input::name("tenant", &tenant)?.as_str().into(), read_body(body)?);
+    let generation =
+        api.reads.store.settings(&tenant).await.map_err(Problem::from)?.payment_secret_generation;
+    verify(api.gate.signer.payment_secret(&tenant, generation).as_ref(), &headers, &body)?;
+
+    let Callback { order_id, news } = parse_json(&body)?;
+    let notify = ChangeOrder::new(order_id, Change::Notify(news.notice()?));
+    let caller = Caller::service(tenant, Role::Payments, "payments");
+    api.commands.execute(&caller, notify).await.map_err(mutation::problem)?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}
+
+fn verify(secret: &[u8], headers: &HeaderMap, body: &[u8]) -> Result<()> {
+    let header = |name: &str| {
+        let missing = || Problem::unauthenticated(format!("the {name} header is missing"));
+        headers.get(name).and_then(|value| value.to_str().ok()).ok_or_else(missing)
+    };
+    let (id, timestamp, signatures) =
+        (header("webhook-id")?, header("webhook-timestamp")?, header("webhook-signature")?);
+    if !timestamp
+        .parse()
+        .is_ok_and(|sent: i64| sent.abs_diff(Utc::now().timestamp()) <= MAX_AGE_SECONDS)
+    {
+        return Err(Problem::unauthenticated(
+            "the webhook-timestamp is more than 5 minutes from now",
+        ));
+    }
+    let mut signed = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, secret));
+    [id.as_bytes(), b".", timestamp.as_bytes(), b".", body]
+        .into_iter()
+        .for_each(|part| signed.update(part));
+    let expected = signed.sign();
+    let mut offered = signatures
+        .split(' ')
+        .filter_map(|one| BASE64_STANDARD.decode(one.strip_prefix("v1,")?).ok());
+    let matches = offered.any(|one| {
+        aws_lc_rs::constant_time::verify_slices_are_equal(&one, expected.as_ref()).is_ok()
+    });
+    matches
+        .then_some(())
+        .ok_or_else(|| Problem::unauthenticated("the webhook-signature does not match"))
+}
+
+impl News {
+    fn notice(self) -> std::result::Result<Notice, Rejection> {
+        let named = |charge: String| input::name("charge", &charge).map(ChargeReference);
+        Ok(match self {
+            News::Authorized { charge, amount, currency } => Notice::Authorized {
+                charge: named(charge)?,
+                amount: input::money("amount", amount, currency)?,
+            },
+            News::Captured { charge, amount, currency } => Notice::Captured {
+                charge: named(charge)?,
+                amount: input::money("amount", amount, currency)?,
+            },
+            News::Declined { charge } => Notice::Declined { charge: named(charge)? },
+            News::Voided { charge } => Notice::Voided { charge: named(charge)? },
+            News::Refunded { refund } => Notice::Refunded { refund },
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! One aggregate, kept current event by event, with no hole after the state that it began with.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use domain::{
+    IdOf, Rejection,
+    permission::{Action, Caller, Owned},
+};
+use schema::{Event, Id, StreamId, TenantId, Version};
+use store::{Loaded, Record, fold_record};
+
+use crate::{Reads, Result, hub::Inbox};
+
+pub struct Follow<A: Owned> {
+    pub state: Loaded<A>,
+    /// Events from before the inbox's first that are still to be applied.
+    backlog: VecDeque<Arc<Record>>,
+    inbox: Inbox<(TenantId, StreamId), Arc<Record>>,
+}
+
+impl<A: Owned> Follow<A> {
+    /// Watches first and loads second, so that every later event is in the inbox.
+    pub async fn start(reads: &Reads, tenant: &TenantId, id: IdOf<A>) -> Result<Follow<A>> {
+        let inbox = reads.hub.streams.watch((tenant.clone(), A::Event::stream(id)));
+        let state = reads.store.load(tenant, id).await?.ok_or(Rejection::NotFound(A::NAME))?;
+        Ok(Follow { state, backlog: VecDeque::new(), inbox })
+    }
+
+    /// As [`Follow::start`], if the caller may take this action on it.
+    pub async fn start_for(
+        reads: &Reads,
+        caller: &Caller,
+        action: Action,
+        id: IdOf<A>,
+    ) -> Result<Follow<A>> {
+        caller.permit(action)?;
+        let follow = Follow::start(reads, &caller.tenant, id).await?;
+        caller.permit_on(action, &follow.state)?;
+        Ok(follow)
+    }
+
+    /// Goes back to an earlier version, from which the events since will come again.
+    pub async fn rewind(&mut self, reads: &Reads, tenant: &TenantId, to: Version) -> Result<()> {
+        let stream = [(self.state.id.uuid(), Version::EMPTY)];
+        let mut state = None;
+        for record in reads.store.read_streams(tenant, A::Event::STREAM, stream).await? {
+            if record.version <= to {
+                state = Some(fold_record(state, &record)?);
+            } else {
+                self.backlog.push_back(Arc::new(record));
+            }
+        }
+        self.state = state.ok_or(Rejection::NotFound(A::NAME))?;
+        Ok(())
+    }
+
+    /// Waits for the next event, and applies it. It is safe to cancel.
+    pub async fn advance(&mut self) -> Result<()> {
+        loop {
+            let record = match self.backlog.pop_front() {
+                Some(record) => record,
+                None => self.inbox.next().await?,
+            };
+            if record.version > self.state.version {
+                self.state = fold_record(Some(self.state.clone()), &record)?;
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Orders in GraphQL.
+
+mod parts;
+mod payment;
+mod reads;
+mod subscriptions;
+mod timeline;
+
+use std::sync::Arc;
+
+use async_graphql::{Context, ID, Object};
+use domain::{
+    eta::{self, Visit},
+    order,
+    permission::Action,
+    shipper::{self, Stop},
+};
+use schema::events::order::{OrderEvent, Recipient};
+use store::Loaded;
+
+pub use self::{
+    parts::{BasketInput, OrderItemInput, OrderStatus, basket},
+    payment::PaymentMethod,
+    reads::OrderQuery,
+    subscriptions::OrderSubscription,
+};
+use self::{
+    parts::{CancelCause, Concern, Contact, Dropoff, OrderItem, Proof},
+    payment::Payment,
+    timeline::{TimelineEntry, Timelines},
+};
+use crate::{
+    RequestContext, Result,
+    lookup::{Contacts, LastSeen, Latest},
+    restaurant::Restaurant,
+    shipper::Shipper,
+    values::{DateTime, Location, Money, Point, id_of},
+};
+
+pub(crate) type Recipients = Contacts<OrderEvent, Recipient>;
+
+pub struct Order(pub Loaded<order::Order>);
+
+impl Order {
+    fn allows(&self, ctx: &Context<'_>, action: Action) -> Result<bool> {
+        Ok(ctx.caller()?.may(action, &self.0))
+    }
+
+    pub(crate) async fn recipient(
+        &self,
+        ctx: &Context<'_>,
+        action: Action,
+    ) -> Result<Option<Arc<Recipient>>> {
+        if !self.allows(ctx, action)? {
+            return Ok(None);
+        }
+        ctx.reads().look_up::<Recipients>(ctx.caller()?, self.0.id).await
+    }
+
+    async fn carrier(&self, ctx: &Context<'_>) -> Result<Option<Loaded<shipper::Shipper>>> {
+        let Some(id) = self.0.carrier() else { return Ok(None) };
+        ctx.reads().look_up::<Latest<_>>(ctx.caller()?, id).await
+    }
+
+    /// Where a stop is, and until when it holds the shipper. Nothing, if its address is erased.
+    async fn visit(ctx: &Context<'_>, stop: Stop) -> Result<Option<Visit>> {
+        let (reads, caller) = (ctx.reads(), ctx.caller()?);
+        Ok(match stop {
+            Stop::Pickup(id) => {
+                reads.look_up::<Latest<order::Order>>(caller, id).await?.map(|order| Visit {
+                    place: order.placement.pickup,
+                    not_before: Some(order.expected_ready_at(reads.clock.now())),
+                })
+            }
+            Stop::Dropoff(id) => {
+                let recipient = reads.look_up::<Recipients>(caller, id).await?;
+                recipient.map(|recipient| Visit { place: recipient.location, not_before: None })
+            }
+        })
+    }
+}
+
+/// An order, with the names and prices that it was placed with. A field that the caller may not
+/// see is null.
+#[Object]
+impl Order {
+    async fn id(&self) -> ID {
+        id_of(self.0.id)
+    }
+
+    /// Grows with every change. Pass it as `expectedVersion` to act only on what you have seen.
+    async fn version(&self) -> i32 {
+        self.0.version.0
+    }
+
+    async fn status(&self) -> OrderStatus {
+        self.0.status.into()
+    }
+
+    async fn items(&self) -> Vec<OrderItem<'_>> {
+        self.0.placement.lines.iter().map(OrderItem).collect()
+    }
+
+    /// The items, before fee, tax and tip.
+    async fn subtotal(&self) -> Money {
+        Money(self.0.placement.bill.subtotal)
+    }
+
+    async fn delivery_fee(&self) -> Money {
+        Money(self.0.placement.bill.delivery_fee)
+    }
+
+    async fn tax(&self) -> Money {
+        Money(self.0.placement.bill.tax)
+    }
+
+    async fn tip(&self) -> Money {
+        Money(self.0.placement.bill.tip)
+    }
+
+    /// Subtotal, fee, tax and tip.
+    async fn total(&self) -> Money {
+        Money(self.0.placement.bill.total)
+    }
+
+    async fn payment(&self, ctx: &Context<'_>) -> Result<Option<Payment<'_>>> {
+        Ok(self.allows(ctx, Action::SeeOrderRecords)?.then_some(Payment(&self.0)))
+    }
+
+    async fn restaurant(&self, ctx: &Context<'_>) -> Result<Restaurant> {
+        Restaurant::of(ctx, self.0.placement.restaurant).await
+    }
+
+    /// Who is fetching or carrying it, or had it when it ended.
+    async fn shipper(&self, ctx: &Context<'_>) -> Result<Option<Shipper>> {
+        let Some(id) = self.0.shipper else { return Ok(None) };
+        Ok(ctx.reads().look_up::<Latest<_>>(ctx.caller()?, id).await?.map(Shipper))
+    }
+
+    /// The `sub` of the customer's token. For staff and the customer.
+    async fn customer_id(&self, ctx: &Context<'_>) -> Result<Option<&str>> {
+        Ok(self.allows(ctx, Action::SeeCustomer)?.then_some(self.0.placement.customer.as_str()))
+    }
+
+    /// For the customer, dispatchers, and the shipper while fetching or carrying it.
+    async fn dropoff(&self, ctx: &Context<'_>) -> Result<Option<Dropoff>> {
+        let recipient = self.recipient(ctx, Action::SeeDoor).await?;
+        Ok(recipient
+            .map(|to| Dropoff { location: Point::from(to.location), address: to.address.clone() }))
+    }
+
+    /// For those who see `dropoff`. The kitchen sees the name alone.
+    async fn contact(&self, ctx: &Context<'_>) -> Result<Option<Contact>> {
+        let sees_phone = self.allows(ctx, Action::SeeDoor)?;
+        let recipient = self.recipient(ctx, Action::SeeOrderLabel).await?;
+        Ok(recipient.map(|to| Contact {
+            name: to.name.clone(),
+            phone: to.phone.clone().filter(|_| sees_phone),
+        }))
+    }
+
+    /// The customer's note. For those who see `contact`.
+    async fn note(&self, ctx: &Context<'_>) -> Result<Option<String>> {
+        Ok(self.recipient(ctx, Action::SeeOrderLabel).await?.and_then(|to| to.note.clone()))
+    }
+
+    /// What the customer tells the shipper at the door. For the customer alone.
+    async fn pin(&self, ctx: &Context<'_>) -> Result<Option<String>> {
+        Ok(self.recipient(ctx, Action::SeePin).await?.map(|to| to.pin.clone()))
+    }
+
+    /// Whether delivery needs the PIN or a note.
+    async fn proof_required(&self) -> bool {
+        self.0.placement.proof_required
+    }
+
+    async fn proof(&self) -> Option<Proof> {
+        self.0.proof.map(Into::into)
+    }
+
+    async fn cancel_cause(&self) -> Option<CancelCause> {
+        self.0.cancel_cause.map(Into::into)
+    }
+
+    /// Why it needs a dispatcher, if it does.
+    async fn concerns(&self) -> Vec<Concern> {
+        self.0.concerns.iter().copied().map(Into::into).collect()
+    }
+
+    /// From the kitchen to the door, in a straight line.
+    async fn distance_meters(&self) -> f64 {
+        self.0.placement.distance.0
+    }
+
+    async fn placed_at(&self) -> DateTime {
+        DateTime(self.0.placed_at)
+    }
+
+    async fn confirmed_at(&self) -> Option<DateTime> {
+        self.0.confirmed_at.map(DateTime)
+    }
+
+    /// When the kitchen expects the food to be ready, if it has said.
+    async fn promised_at(&self) -> Option<DateTime> {
+        self.0.promised_at.map(DateTime)
+    }
+
+    async fn ready_at(&self) -> Option<DateTime> {
+        self.0.ready_at.map(DateTime)
+    }
+
+    async fn picked_up_at(&self) -> Option<DateTime> {
+        self.0.picked_up_at.map(DateTime)
+    }
+
+    /// When it was delivered, cancelled or failed.
+    async fn ended_at(&self) -> Option<DateTime> {
+        self.0.ended_at.map(DateTime)
+    }
+
+    /// When it should reach the door, from the preparation time, the shipper's position and the
+    /// stops before it. Null once it has ended.
+    #[graphql(complexity = 10)]
+    async fn eta(&self, ctx: &Context<'_>) -> Result<Option<DateTime>> {
+        if self.0.status.is_final() {
+            return Ok(None);
+        }
+        let carrier = self.carrier(ctx).await?;
+        let stops = self.0.stops_to_door(self.0.id, carrier.as_ref().map(|shipper| &shipper.state));
+        let visits = futures_util::future::try_join_all(
+            stops.into_iter().map(|stop| Order::visit(ctx, stop)),
+        )
+        .await?;
+        let Some(visits) = visits.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let seen = match carrier {
+            Some(shipper) => {
+                ctx.reads().look_up::<LastSeen>(ctx.caller()?, shipper.id.vehicle()).await?
+            }
+            None => None,
+        };
+        let position = self.0.carrier_position(seen.map(|seen| (seen.point, seen.rank())));
+        Ok(Some(DateTime(eta::arrival(position, &visits, ctx.reads().clock.now()))))
+    }
+
+    /// The customer sees it only while the order is picked up and is the next drop-off.
+    async fn shipper_location(&self, ctx: &Context<'_>) -> Result<Option<Location>> {
+        let caller = ctx.caller()?;
+        let carrier =
+            self.carrier(ctx).await?.filter(|shipper| caller.may_follow(&self.0, shipper));
+        let Some(shipper) = carrier else { return Ok(None) };
+        Ok(ctx.reads().look_up::<LastSeen>(caller, shipper.id.vehicle()).await?.map(Into::into))
+    }
+
+    /// Who did what, and when, oldest first.
+    #[graphql(complexity = "10 * child_complexity")]
+    async fn timeline(&self, ctx: &Context<'_>) -> Result<Option<Vec<TimelineEntry>>> {
+        if !self.allows(ctx, Action::SeeOrderRecords)? {
+            return Ok(None);
+        }
+        let caller = ctx.caller()?;
+        let timeline =
+            ctx.reads().look_up::<Timelines>(caller, self.0.id).await?.unwrap_or_default();
+        Ok(Some(timeline.iter().filter_map(|entry| entry.as_seen_by(caller, &self.0)).collect()))
+    }
+}

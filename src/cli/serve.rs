@@ -1,0 +1,35 @@
+//! `waybill serve`: a node, on the services that the environment names.
+
+use std::net::SocketAddr;
+
+use store::Clock;
+
+use crate::{
+    node::{Node, Role},
+    settings::Data,
+    shutdown,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Where the API listens
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    listen: SocketAddr,
+    /// Run only these roles, separated by commas [default: all]
+    #[arg(long, value_delimiter = ',')]
+    roles: Vec<Role>,
+    #[command(flatten)]
+    data: Data,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let (stop, settings) = (shutdown::on_signal()?, args.data.settings()?);
+    let roles = if args.roles.is_empty() { Role::ALL } else { &args.roles };
+    let starting = Node::start(&settings, roles, args.listen, Clock::system());
+    let Some(node) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
+    match node.address {
+        Some(address) => println!("listening on http://{address}"),
+        None => println!("running"),
+    }
+    node.run_until(&stop).await
+}

@@ -1,0 +1,237 @@
+//! A running node: its roles, wired together.
+
+use std::{convert::Infallible, fmt::Display, net::SocketAddr, time::Duration};
+
+use anyhow::{Context, bail};
+use api::Signer;
+use command::Commands;
+use query::Reads;
+use store::{Clock, Lease, Store, kafka};
+use tokio::{net::TcpListener, task::JoinSet, time};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use worker::{Jobs, Tools, timers::Timers};
+
+use crate::settings::Settings;
+
+const RESTART_PAUSE: Duration = Duration::from_secs(1);
+/// How long requests in hand get to finish.
+const DRAIN: Duration = Duration::from_secs(10);
+/// Postgres takes a moment to notice that a killed node is gone.
+const WAIT_FOR_PREDECESSOR: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Role {
+    /// GraphQL, REST and the tracker endpoints
+    Api,
+    /// Publishes the log to Kafka
+    Relay,
+    /// Keeps the views current
+    Projector,
+    /// Dispatch and timers
+    Worker,
+}
+
+impl Role {
+    pub const ALL: &[Role] = &[Role::Api, Role::Relay, Role::Projector, Role::Worker];
+}
+
+/// Dropping it stops it abruptly. [`Node::stop`] stops it cleanly.
+pub struct Node {
+    pub store: Store,
+    pub signer: Signer,
+    /// Where the API listens, if the node has that role.
+    pub address: Option<SocketAddr>,
+    reads: Reads,
+    jobs: Jobs,
+    background: Background,
+    stop_serving: CancellationToken,
+    /// The node cannot go on once one of these has ended.
+    vital: JoinSet<anyhow::Result<()>>,
+}
+
+impl Node {
+    pub async fn start(
+        settings: &Settings,
+        roles: &[Role],
+        listen: SocketAddr,
+        clock: Clock,
+    ) -> anyhow::Result<Node> {
+        // What is wrong with the settings alone is told before any service is tried.
+        let (config, order_rate) = (settings.api().await?, settings.orders_per_restaurant()?);
+        settings.required("REDIS_URL")?;
+        let store = settings.store().await?;
+        let live = settings.live(&store).await?;
+        let kafka = settings.kafka().await?;
+        if kafka.is_none()
+            && !Role::ALL.iter().all(|role| *role == Role::Relay || roles.contains(role))
+        {
+            bail!(
+                "--roles needs KAFKA_BROKERS: without Kafka there is one node, and it has every role"
+            );
+        }
+        let seat = take_seat(&store, kafka.is_some()).await?;
+        let listener = match roles.contains(&Role::Api) {
+            true => Some(
+                TcpListener::bind(listen)
+                    .await
+                    .with_context(|| format!("cannot listen on {listen} (--listen)"))?,
+            ),
+            false => None,
+        };
+        projector::ensure_views(&store).await.context("cannot build the views")?;
+
+        let commands = Commands::new(store.clone(), clock.clone(), order_rate);
+        let reads = Reads::new(store.clone(), live.clone(), clock.clone());
+        let tools = Tools { store: store.clone(), live, clock, commands: commands.clone() };
+        let background = Background::default();
+        let mut node = Node {
+            store: store.clone(),
+            signer: config.signer.clone(),
+            address: listener.as_ref().map(TcpListener::local_addr).transpose()?,
+            reads: reads.clone(),
+            jobs: Jobs::new(background.tasks.clone(), background.stopping.clone()),
+            background,
+            stop_serving: CancellationToken::new(),
+            vital: JoinSet::new(),
+        };
+
+        node.vital.spawn(keep_seat(
+            store.clone(),
+            kafka.is_some(),
+            seat,
+            node.stop_serving.clone(),
+        ));
+        if let Some(kafka) = kafka.clone().filter(|_| roles.contains(&Role::Relay)) {
+            node.background.keep("relay", (store.clone(), kafka), |(store, kafka)| async move {
+                kafka::relay(&store, &kafka).await
+            });
+        }
+        for view in
+            projector::projections().into_iter().filter(|_| roles.contains(&Role::Projector))
+        {
+            node.background.keep(
+                view.name,
+                (store.clone(), kafka.clone(), view),
+                |(store, kafka, view)| async move {
+                    match kafka {
+                        Some(kafka) => projector::run_from_kafka(&store, &kafka, &view).await,
+                        None => projector::run_from_log(&store, &view).await,
+                    }
+                },
+            );
+        }
+        if roles.contains(&Role::Worker) {
+            node.jobs.start(Timers::new(tools.clone()));
+        }
+        if let Some(listener) = listener {
+            node.background
+                .keep("subscriptions", reads.clone(), |reads| async move { reads.fan_out().await });
+            let serving = api::serve(listener, config, reads, commands, node.stop_serving.clone());
+            node.vital.spawn(async { serving.await.context("the API failed") });
+        }
+        Ok(node)
+    }
+
+    /// Waits until the views, the workers and the subscriptions have dealt with all that has
+    /// happened, and with all that followed from it. A manual clock is advanced between such waits.
+    pub async fn settle(&self) -> anyhow::Result<()> {
+        let mut head = self.store.head().await?;
+        loop {
+            projector::caught_up(&self.store, head).await?;
+            self.jobs.run_now().await;
+            if std::mem::replace(&mut head, self.store.head().await?) == head {
+                break;
+            }
+        }
+        if self.address.is_some() {
+            self.reads.fanned_out(head).await;
+        }
+        Ok(())
+    }
+
+    /// Runs until `stop` or a fatal fault, and then stops cleanly.
+    pub async fn run_until(mut self, stop: &CancellationToken) -> anyhow::Result<()> {
+        let fault = stop.run_until_cancelled(self.vital.join_next()).await.flatten();
+        self.stop().await?;
+        fault.map_or(Ok(()), |fault| fault?)
+    }
+
+    /// Finishes the requests in hand, then ends the background work. None of that work has
+    /// anything to lose: each part commits its results together with its place.
+    pub async fn stop(mut self) -> anyhow::Result<()> {
+        self.stop_serving.cancel();
+        let drained = time::timeout(DRAIN, std::mem::take(&mut self.vital).join_all()).await;
+        self.background.stopping.cancel();
+        self.background.tasks.close();
+        self.background.tasks.wait().await;
+        if drained.is_err() {
+            tracing::warn!("some connections were cut off");
+        }
+        drained.into_iter().flatten().collect()
+    }
+}
+
+#[derive(Default)]
+struct Background {
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Background {
+    /// Runs endless work, and starts it again whenever it fails.
+    fn keep<S, F, E>(&self, name: &'static str, with: S, work: impl Fn(S) -> F + Send + 'static)
+    where
+        S: Clone + Send + 'static,
+        F: Future<Output = Result<Infallible, E>> + Send,
+        E: Display + Send,
+    {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+            loop {
+                let attempt = work(with.clone());
+                let Err(error) = attempt.await;
+                tracing::warn!(%error, "{name} stopped, and starts again");
+                time::sleep(RESTART_PAUSE).await;
+            }
+        }));
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.stopping.cancel();
+    }
+}
+
+/// Nodes with Kafka share the database. A node without it must have the database to itself.
+async fn take_seat(store: &Store, has_kafka: bool) -> anyhow::Result<Lease> {
+    let (seat, deadline) = (Lease::open(store).await?, time::Instant::now() + WAIT_FOR_PREDECESSOR);
+    while !(if has_kafka { seat.try_share("node").await? } else { seat.try_take("node").await? }) {
+        if time::Instant::now() > deadline {
+            bail!(
+                "another node is using this database; to run several, set KAFKA_BROKERS on every one"
+            );
+        }
+        time::sleep(WAIT_FOR_PREDECESSOR / 20).await;
+    }
+    Ok(seat)
+}
+
+/// The seat is lost with the connection, as when Postgres restarts.
+async fn keep_seat(
+    store: Store,
+    has_kafka: bool,
+    mut seat: Lease,
+    stop: CancellationToken,
+) -> anyhow::Result<()> {
+    let keep = async {
+        loop {
+            seat.lost("this node's seat").await;
+            match take_seat(&store, has_kafka).await {
+                Ok(new) => seat = new,
+                Err(error) if error.is::<store::Error>() => time::sleep(RESTART_PAUSE).await,
+                Err(taken) => return Err(taken),
+            }
+        }
+    };
+    stop.run_until_cancelled(keep).await.unwrap_or(Ok(()))
+}

@@ -1,0 +1,158 @@
+//! A node's settings, by the names of their environment variables. Each error names its setting.
+
+use std::{collections::BTreeMap, env, fmt::Display, num::NonZeroU32, path::PathBuf, str::FromStr};
+
+use anyhow::{Context, anyhow, bail};
+use api::{Provider, Signer};
+use command::Rate;
+use store::{Store, kafka::Kafka};
+
+use crate::services::{Addresses, DataFolder};
+
+const REQUESTS_PER_SECOND: NonZeroU32 = NonZeroU32::new(500).unwrap();
+const ORDERS_PER_SECOND: NonZeroU32 = NonZeroU32::new(200).unwrap();
+/// These go to librdkafka: `KAFKA_SASL_USERNAME` is its `sasl.username`.
+const KAFKA_PASSED_THROUGH: [&str; 3] = ["KAFKA_SECURITY_", "KAFKA_SASL_", "KAFKA_SSL_"];
+
+/// The `--data` flag of every command that needs the services or the secret.
+#[derive(Debug, clap::Args)]
+pub struct Data {
+    /// Use the services and the secret of `waybill dev` in this folder, where the environment sets none
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
+impl Data {
+    /// For a command that needs only the secret, so nothing need be running.
+    pub fn signer(&self) -> anyhow::Result<Signer> {
+        match &self.data {
+            Some(path) => Settings::from_env().or_secret_of(&DataFolder::open(path)?)?.signer(),
+            None => Settings::from_env().signer(),
+        }
+    }
+
+    pub fn settings(&self) -> anyhow::Result<Settings> {
+        let settings = Settings::from_env();
+        let Some(path) = &self.data else { return Ok(settings) };
+        let folder = DataFolder::open(path)?;
+        let settings = settings.or_secret_of(&folder)?;
+        let has_services =
+            ["DATABASE_URL", "REDIS_URL"].iter().all(|name| settings.get(name).is_some());
+        Ok(if has_services { settings } else { settings.or_services(&folder.running()?) })
+    }
+}
+
+#[derive(Default, Clone)]
+pub struct Settings(BTreeMap<String, String>);
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Settings {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Settings {
+        let pairs = pairs.into_iter().map(|(name, value)| (name.into(), value.into()));
+        // An empty variable is an unset one, as Compose files and shells make them.
+        Settings(pairs.filter(|(_, value)| !value.is_empty()).collect())
+    }
+}
+
+impl Settings {
+    pub fn from_env() -> Settings {
+        let text = |value: std::ffi::OsString| value.to_string_lossy().into_owned();
+        env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
+    }
+
+    /// Sets it, unless it is set already.
+    pub fn or(mut self, name: &str, value: &str) -> Settings {
+        self.0.entry(name.into()).or_insert_with(|| value.into());
+        self
+    }
+
+    pub fn or_secret_of(self, folder: &DataFolder) -> anyhow::Result<Settings> {
+        Ok(self.or("WAYBILL_JWT_SECRET", &folder.jwt_secret()?))
+    }
+
+    pub fn or_services(self, at: &Addresses) -> Settings {
+        let settings = self.or("DATABASE_URL", &at.database_url).or("REDIS_URL", &at.redis_url);
+        at.kafka_brokers
+            .iter()
+            .fold(settings, |settings, brokers| settings.or("KAFKA_BROKERS", brokers))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub fn required(&self, name: &str) -> anyhow::Result<&str> {
+        self.get(name).with_context(|| format!("{name} is not set"))
+    }
+
+    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> anyhow::Result<Option<T>> {
+        self.get(name)
+            .map(str::parse)
+            .transpose()
+            .map_err(|error| anyhow!("{name} is not valid: {error}"))
+    }
+
+    pub fn signer(&self) -> anyhow::Result<Signer> {
+        Signer::new(self.required("WAYBILL_JWT_SECRET")?).context("WAYBILL_JWT_SECRET is not valid")
+    }
+
+    /// Connects to Postgres and migrates it.
+    pub async fn store(&self) -> anyhow::Result<Store> {
+        Store::open(self.required("DATABASE_URL")?)
+            .await
+            .context("cannot use the database at DATABASE_URL")
+    }
+
+    pub async fn live(&self, store: &Store) -> anyhow::Result<live::Live> {
+        let connected =
+            live::Live::connect(self.required("REDIS_URL")?, &store.log_id().simple().to_string())
+                .await;
+        connected.context("cannot use the server at REDIS_URL")
+    }
+
+    /// Kafka with its topics in place, if there is one.
+    pub async fn kafka(&self) -> anyhow::Result<Option<Kafka>> {
+        let Some(brokers) = self.get("KAFKA_BROKERS") else { return Ok(None) };
+        let passed = self
+            .0
+            .iter()
+            .filter(|(name, _)| KAFKA_PASSED_THROUGH.iter().any(|start| name.starts_with(start)));
+        let property =
+            |name: &str| name.trim_start_matches("KAFKA_").to_lowercase().replace('_', ".");
+        let properties: Vec<_> =
+            passed.map(|(name, value)| (property(name), value.clone())).collect();
+        let kafka =
+            Kafka::new(brokers, self.get("KAFKA_TOPIC_PREFIX").unwrap_or_default(), &properties);
+        kafka.ensure_topics().await.context("cannot use the brokers at KAFKA_BROKERS")?;
+        Ok(Some(kafka))
+    }
+
+    pub fn orders_per_restaurant(&self) -> anyhow::Result<Rate> {
+        Ok(Rate::PerSecond(self.parsed("WAYBILL_ORDERS_PER_SECOND")?.unwrap_or(ORDERS_PER_SECOND)))
+    }
+
+    pub async fn api(&self) -> anyhow::Result<api::Config> {
+        let requests = self.parsed("WAYBILL_REQUESTS_PER_SECOND")?.unwrap_or(REQUESTS_PER_SECOND);
+        let origins = self.get("WAYBILL_CORS_ORIGINS").into_iter().flat_map(|list| list.split(','));
+        let origin = |origin: &str| match origin.trim().trim_end_matches('/').parse() {
+            Ok(value) if origin.contains("://") && !origin.contains('*') => Ok(value),
+            _ => bail!(
+                "WAYBILL_CORS_ORIGINS must list origins such as https://shop.example, not {origin:?}"
+            ),
+        };
+        Ok(api::Config {
+            signer: self.signer()?,
+            cors_origins: origins.map(origin).collect::<anyhow::Result<_>>()?,
+            requests_per_caller: Rate::PerSecond(requests),
+            client_ip_header: self.parsed("WAYBILL_CLIENT_IP_HEADER")?,
+            provider: self.provider().await?,
+        })
+    }
+
+    async fn provider(&self) -> anyhow::Result<Option<Provider>> {
+        let Some(url) = self.get("WAYBILL_JWKS_URL") else { return Ok(None) };
+        let (issuer, audience) =
+            (self.required("WAYBILL_JWT_ISSUER")?, self.required("WAYBILL_JWT_AUDIENCE")?);
+        let provider = Provider::connect(url, issuer, audience).await;
+        Ok(Some(provider.context("cannot fetch the keys at WAYBILL_JWKS_URL")?))
+    }
+}
