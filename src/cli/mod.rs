@@ -4,7 +4,6 @@ mod gps_file;
 mod rebuild;
 mod serve;
 mod services;
-mod services;
 mod token;
 mod trace;
 
