@@ -25,5 +25,6 @@ pub fn projections() -> Vec<Projection> {
         Projection::of::<views::restaurants::Restaurants>(),
         Projection::of::<views::grants::Grants>(),
         Projection::of::<views::vehicles::Vehicles>(),
+        Projection::of::<views::trips::Trips>(),
     ]
 }

@@ -6,11 +6,14 @@ mod appender;
 mod clock;
 mod database;
 mod fleet;
+pub mod history;
+pub mod inbox;
 pub mod kafka;
 mod lease;
 mod log;
 mod record;
 mod tail;
+pub mod tracks;
 
 use std::sync::Arc;
 
@@ -24,6 +27,8 @@ pub use self::{
     append::{Append, NewEvent, Outcome, StreamChange, append_in},
     clock::Clock,
     fleet::Labels,
+    history::History,
+    inbox::Inbox,
     lease::Lease,
     log::Personal,
     record::Record,
@@ -57,6 +62,8 @@ pub enum Error {
     Codec(#[from] CodecError),
     #[error(transparent)]
     Json(#[from] serde_json::Error),
+    #[error("stored positions cannot be read: {0}")]
+    Packing(#[from] postcard::Error),
     #[error(transparent)]
     Task(#[from] tokio::task::JoinError),
 }

@@ -100,7 +100,9 @@ impl Fix {
 
 /// The verdict on a fix when it arrived. It is stored with the fix and never revised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Quality {
     Moving,
     /// The vehicle stood still, however much the position wandered.

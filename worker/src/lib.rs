@@ -5,5 +5,6 @@
 
 mod job;
 pub mod timers;
+pub mod tracker;
 
 pub use job::{Error, Job, Jobs, Result, Tools};

@@ -4,4 +4,5 @@ pub mod assignments;
 pub mod grants;
 pub mod orders;
 pub mod restaurants;
+pub mod trips;
 pub mod vehicles;

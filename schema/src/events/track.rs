@@ -2,6 +2,8 @@
 //!
 //! Nothing here says where: a route or the place of a stop is read from position history, by time.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr};
 use uuid::Uuid;
@@ -45,6 +47,15 @@ impl TrackEvent {
                 (&[], std::slice::from_ref(record))
             }
             Self::HistoryReconciled { superseded, records, .. } => (superseded, records),
+        }
+    }
+
+    pub fn apply_to(&self, standing: &mut HashMap<FindingId, Record>) {
+        let (superseded, records) = self.changes();
+        superseded.iter().for_each(|id| _ = standing.remove(id));
+        for record in records {
+            let found_late = standing.get(&record.id).unwrap_or(record).found_late;
+            standing.insert(record.id, Record { found_late, ..record.clone() });
         }
     }
 }

@@ -27,6 +27,9 @@ use crate::{Error, Result, Store};
 /// How long [`Feed::next`] waits for a first message.
 const IDLE: Duration = Duration::from_millis(200);
 
+/// A batch ends at this size, however few its messages.
+const MAX_BATCH_BYTES: usize = 8 << 20;
+
 const CONSUMER: &[(&str, &str)] = &[
     ("enable.auto.commit", "false"),
     // An offset that Kafka no longer has must be noticed, never jumped over.
@@ -119,6 +122,11 @@ impl Batch {
         !self.ends.is_empty()
     }
 
+    /// The partitions that it moves on. After a rebalance, these are all that the member has.
+    pub fn partitions(&self) -> Vec<i32> {
+        self.ends.keys().copied().collect()
+    }
+
     /// Notes that all of a partition's events up to this log position are dealt with.
     pub fn reach(&mut self, partition: i32, position: Position) {
         self.ends.entry(partition).and_modify(|(_, reached)| *reached = position.max(*reached));
@@ -147,7 +155,7 @@ impl Batch {
 
 fn drain(consumer: &BaseConsumer<Member>, most: usize) -> Result<Batch> {
     let member = consumer.context();
-    let mut wait = IDLE;
+    let (mut wait, mut bytes) = (IDLE, 0);
     while let Some(polled) = consumer.poll(wait) {
         wait = Duration::ZERO;
         let message = match polled {
@@ -163,8 +171,9 @@ fn drain(consumer: &BaseConsumer<Member>, most: usize) -> Result<Batch> {
         let (partition, payload) =
             (message.partition(), message.payload().unwrap_or_default().to_vec());
         batch.ends.entry(partition).or_default().0 = message.offset() + 1;
+        bytes += payload.len();
         batch.messages.push(Message { partition, payload });
-        if batch.messages.len() >= most {
+        if batch.messages.len() >= most || bytes >= MAX_BATCH_BYTES {
             break;
         }
     }

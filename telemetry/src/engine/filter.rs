@@ -25,6 +25,7 @@ pub struct Sample {
     pub at: Point,
     /// As reported or, failing that, as implied by the hop.
     pub speed_kmh: f32,
+    pub implied: bool,
     pub accuracy_m: f32,
     /// The receiver repeated its last position, though the vehicle is moving.
     pub stale: bool,
@@ -65,7 +66,9 @@ impl Filter {
             return refused(Quality::Spike);
         }
         let (time, speed_kmh) = (ms(fix.time), fix.speed_kmh.unwrap_or(0.0));
-        let mut sample = Sample { time, at, speed_kmh, accuracy_m, stale: false, jumped: false };
+        let implied = fix.speed_kmh.is_none();
+        let mut sample =
+            Sample { time, at, speed_kmh, implied, accuracy_m, stale: false, jumped: false };
         let Some(last) = self.last else {
             return Judged { vindicated: None, sample: Ok(self.believe(sample)) };
         };

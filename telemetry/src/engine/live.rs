@@ -23,6 +23,8 @@ use crate::{Fix, Progress, Quality, Recorded};
 const FLOOD: usize = 500;
 /// How long a message may be on its way before the sweep takes it for missing.
 const GRACE: Ms = MINUTE;
+/// A misdated fix is filed under its arrival, so a repeat of it is looked for this far back.
+const RETRIES_WITHIN: Ms = 15 * MINUTE;
 /// Recovery re-runs at most about this many fixes.
 const SAVE_EVERY_FIXES: u32 = 200;
 
@@ -32,6 +34,8 @@ pub struct Engine {
     pub(super) track: Track,
     pub(super) clock: DeviceClock,
     liveness: Liveness,
+    /// When the track's newest fix arrived, unless it was imported.
+    ran_at: Option<Ms>,
     /// The device time up to which the sweep has taken for granted that there is no fix.
     pub(super) swept_to: Option<Ms>,
     /// The earliest stored fix whose time has not come.
@@ -70,6 +74,7 @@ impl Engine {
             track: Track::default(),
             clock: DeviceClock::default(),
             liveness: Liveness::default(),
+            ran_at: None,
             swept_to: None,
             ahead: None,
             stored_to: None,
@@ -79,16 +84,17 @@ impl Engine {
         }
     }
 
-    /// The stretch of history that may already hold fixes of this batch, if any does.
-    pub fn overlap(&self, batch: &Batch) -> Option<RangeInclusive<Timestamp>> {
-        let stored_to = timestamp(self.stored_to?);
-        let dated = batch.fixes.iter().filter(|fix| !batch.is_misdated(fix));
-        let mut old = dated.map(|fix| fix.time).take_while(|time| *time <= stored_to);
-        let first = old.next()?;
-        Some(first..=old.last().unwrap_or(first))
+    /// The stretches of history that may already hold fixes of this batch.
+    pub fn overlaps(&self, batch: &Batch) -> impl Iterator<Item = RangeInclusive<Timestamp>> {
+        let dated = batch.fixes.iter().filter(|fix| !batch.is_misdated(fix)).map(|fix| fix.time);
+        let mut old = dated.take_while(|time| Some(ms(*time)) <= self.stored_to);
+        let old = old.next().map(|first| first..=old.last().unwrap_or(first));
+        let misdated = batch.fixes.iter().any(|fix| batch.is_misdated(fix));
+        let lately = timestamp(ms(batch.received_at) - RETRIES_WITHIN)..=batch.received_at;
+        old.into_iter().chain(misdated.then_some(lately))
     }
 
-    /// Runs a batch. `stored` is history's fixes in the [`Engine::overlap`], in [`Fix::order`]; those
+    /// Runs a batch. `stored` is history's fixes in the [`Engine::overlaps`], in [`Fix::order`]; those
     /// already in `out` need not be among them.
     pub fn receive(&mut self, rules: &Rules, batch: &Batch, stored: &[Fix], out: &mut Output) {
         let now = ms(batch.received_at);
@@ -99,7 +105,7 @@ impl Engine {
             self.emit(now, gap, false, out);
         }
         let mut uncommitted = Vec::new();
-        if self.overlap(batch).is_some() {
+        if self.overlaps(batch).next().is_some() {
             uncommitted = in_order(out.recorded.iter().map(|it| it.fix).collect());
         }
         let holds = |fixes: &[Fix], fix| fixes.binary_search_by(|it| it.order(fix)).is_ok();
@@ -135,9 +141,9 @@ impl Engine {
         let (listening_since, now) = (ms(listening_since), ms(now));
         out.save |= self.admit_those_ahead(now);
         let listened = now - listening_since >= from_seconds(rules.settings.gap_seconds) + GRACE;
-        let device_time = match (self.track.newest(), self.liveness.heard_at()) {
+        let device_time = match (self.track.newest(), self.ran_at) {
             // Going by the length of the silence makes the device's clock, right or wrong, irrelevant.
-            (Some(newest), Some(heard_at)) => listened.then_some(newest + now - heard_at - GRACE),
+            (Some(newest), Some(ran_at)) => listened.then_some(newest + now - ran_at - GRACE),
             _ => Some(now - GRACE),
         };
         let mut trail = Trail::default();
@@ -180,9 +186,14 @@ impl Engine {
                 continue;
             }
             self.track.run(rules, &fix, &mut trail);
+            self.ran_at = self.ran_at.map(|ran_at| ran_at.max(time.min(ms(now))));
             if self.liveness.is_watching() {
                 self.liveness.hear(time.min(ms(now)));
             }
+        }
+        if self.doubt.is_some() {
+            // It may be new to a history that it has yet to replay.
+            self.stored_to = self.stored_to.or(Some(ms(now)));
         }
         // They find something after all if the rules have changed meanwhile.
         for (as_of, _) in trail.findings {
@@ -192,7 +203,7 @@ impl Engine {
 
     /// Asks for history to be run again from a time, or from its start.
     pub fn replay_from(&mut self, from: Option<Timestamp>) {
-        self.doubt(from.map_or(Ms::MIN, ms));
+        self.doubt(from.map_or(0, ms).max(0));
         self.doubt(Ms::MAX);
     }
 
@@ -225,20 +236,17 @@ impl Engine {
         if self.swept_to.is_some_and(|swept_to| time < swept_to) {
             self.doubt(time);
         }
-        match self.track.run(rules, fix, trail) {
-            (Quality::Late, _) => {
-                self.doubt(time);
-                (Quality::Late, None)
-            }
-            (Quality::Moving | Quality::Jitter, progress) if dumped => {
-                self.dumped_to = Some(time);
-                (Quality::Buffered, progress)
-            }
-            verdict => {
-                self.dumped_to = if dumped { Some(time) } else { self.dumped_to };
-                verdict
-            }
+        let (quality, progress) = self.track.run(rules, fix, trail);
+        if quality == Quality::Late {
+            self.doubt(time);
+            return (quality, progress);
         }
+        self.ran_at = (batch.origin == Origin::Tracker).then_some(now);
+        if dumped {
+            self.dumped_to = Some(time);
+        }
+        let buffered = dumped && matches!(quality, Quality::Moving | Quality::Jitter);
+        (if buffered { Quality::Buffered } else { quality }, progress)
     }
 
     fn admit_those_ahead(&mut self, now: Ms) -> bool {

@@ -15,10 +15,6 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn heard_at(&self) -> Option<Ms> {
-        self.heard_at
-    }
-
     pub fn is_watching(&self) -> bool {
         self.heard_at.is_some() && !self.gap_open
     }

@@ -36,6 +36,10 @@ pub use trace::{Trace, route, trace};
 pub use track::Checkpoint;
 pub use visits::Waypoints;
 
+/// Raise it when the engine's state or its verdicts change. Each vehicle's history is then replayed
+/// when it is next loaded.
+pub const STATE_FORMAT: u8 = 1;
+
 /// Milliseconds, since 1970 or between two instants. State holds these: they are small and quick.
 type Ms = i64;
 

@@ -37,8 +37,9 @@ const STAY_RADIUS: f64 = 200.0;
 /// The resting place is the mean position over about this long.
 const REST_MEMORY: Ms = 60 * SECOND;
 const PROBATION: Ms = 30 * SECOND;
-/// The speed assumed for a drive that nobody saw.
+/// The speed assumed for a drive that nobody saw, and the most that is.
 const UNSEEN_SPEED: f64 = 8.0;
+const HURRIED: f64 = 35.0;
 /// After this much silence a trip is over,
 pub const ABANDONED: Ms = 48 * HOUR;
 /// and a vehicle that turns up this far away is not known to have driven there.
@@ -168,11 +169,13 @@ impl Motion {
         if silence >= from_seconds(settings.gap_seconds) {
             return self.cross_gap(settings, sample, out);
         }
+        // One stray position implies any speed, so it takes two hops to set a record.
+        let before = if sample.implied { self.newest().speed_kmh } else { f32::MAX };
         self.measured += Odometer {
             reckoned: f64::from(sample.speed_kmh) / 3.6 * seconds(silence),
             elevated: if sample.speed_kmh > settings.elevated_speed_kmh { silence } else { 0 },
             stale: if sample.stale { silence } else { 0 },
-            top_speed_kmh: sample.speed_kmh,
+            top_speed_kmh: sample.speed_kmh.min(before),
             ..Odometer::default()
         };
         if !sample.stale {
@@ -239,9 +242,13 @@ impl Motion {
         self.end_leg(settings, out);
         let from = *self.last_mark();
         let meters = from.at.distance_to(sample.at).0;
-        let set_off = sample.time - (1000.0 * meters / UNSEEN_SPEED) as Ms;
-        let parked = self.stay.as_ref().is_some_and(|stay| stay.is_stop);
-        let stood = parked || meters < FAST * seconds(sample.time - from.time);
+        let set_off_at = |speed: f64| sample.time - (1000.0 * meters / speed) as Ms;
+        let parked = self.stay.as_ref().filter(|stay| stay.is_stop);
+        // The silence was taken for a stop, so it gets a stop's length if the drive leaves room.
+        let long_enough = parked.map(|stay| stay.since + from_seconds(settings.stop_seconds));
+        let set_off =
+            long_enough.unwrap_or(Ms::MIN).clamp(set_off_at(UNSEEN_SPEED), set_off_at(HURRIED));
+        let stood = parked.is_some() || meters < FAST * seconds(sample.time - from.time);
         let moved = meters > Reach::of(settings.profile, &sample).away;
         if stood && moved && set_off > from.time {
             let sample = Sample { time: set_off, ..from };

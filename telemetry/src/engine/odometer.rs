@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use schema::Meters;
 use serde::{Deserialize, Serialize};
 
-use super::Ms;
+use super::{Ms, SECOND, seconds};
 
 /// Speed and positions that differ by more than this share do not describe the same drive.
 const AGREEMENT: f64 = 0.12;
@@ -31,6 +31,12 @@ impl Odometer {
     pub fn distance(&self) -> Meters {
         let borne_out = (self.reckoned - self.path).abs() <= AGREEMENT * self.path;
         Meters(if 2 * self.stale > self.moving && borne_out { self.reckoned } else { self.path })
+    }
+
+    /// No less than the mean, which is all that is known of a drive across a gap.
+    pub fn top_speed_kmh(&self) -> f32 {
+        let mean = 3.6 * self.distance().0 / seconds(self.moving.max(SECOND));
+        self.top_speed_kmh.max(mean as f32)
     }
 }
 

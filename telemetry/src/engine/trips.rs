@@ -95,7 +95,7 @@ impl Trips {
                 moving_seconds: whole_seconds(odometer.moving),
                 idle_seconds: whole_seconds(time - since - odometer.moving),
                 elevated_seconds: whole_seconds(odometer.elevated),
-                top_speed_kmh: odometer.top_speed_kmh,
+                top_speed_kmh: odometer.top_speed_kmh(),
                 fuel_used: burn.total(),
             })),
         }

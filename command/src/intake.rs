@@ -1,0 +1,227 @@
+//! Fixes on their way in: the newest to Redis for maps and dispatch, and all of them to the tracker.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use domain::{
+    Rejection,
+    permission::{Action, Caller},
+    shipper::Shipper,
+};
+use live::{Live, Sighting};
+use quick_cache::sync::Cache;
+use schema::{Region, TenantId, Timestamp, VehicleId};
+use store::{Clock, Inbox, Store, inbox::Message, tracks::Key};
+use telemetry::{
+    Fix,
+    engine::{Batch, Origin},
+};
+use tokio::{
+    sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc},
+    time,
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::Result;
+
+/// Keeps a message far below Kafka's limit.
+const FIXES_PER_MESSAGE: usize = 5_000;
+/// Eight seconds of a large city. Past this, best-effort fixes are shed.
+const MAX_WAITING_FIXES: usize = 100_000;
+const GATHER: Duration = Duration::from_millis(50);
+const RETRY: Duration = Duration::from_secs(1);
+const CACHED_REGIONS: usize = 200_000;
+
+/// The sender must have checked that the vehicle exists in the tenant.
+#[derive(Debug, Clone)]
+pub struct Report {
+    pub tenant: TenantId,
+    pub vehicle: VehicleId,
+    pub fix: Fix,
+}
+
+type Waiting = (Vec<Message>, OwnedSemaphorePermit);
+
+#[derive(Clone)]
+pub struct Intake {
+    store: Store,
+    live: Live,
+    clock: Clock,
+    inbox: Inbox,
+    /// A shipper's region never changes. A vehicle that is no shipper's phone has none.
+    regions: Arc<Cache<Key, Option<Region>>>,
+    /// One permit for each best-effort fix that may wait, which is what bounds the queue.
+    room: Arc<Semaphore>,
+    queue: mpsc::UnboundedSender<Waiting>,
+    queued: Arc<Mutex<mpsc::UnboundedReceiver<Waiting>>>,
+}
+
+impl Intake {
+    pub fn new(store: Store, live: Live, clock: Clock, inbox: Inbox) -> Intake {
+        let (queue, queued) = mpsc::unbounded_channel();
+        Intake {
+            store,
+            live,
+            clock,
+            inbox,
+            regions: Arc::new(Cache::new(CACHED_REGIONS)),
+            room: Arc::new(Semaphore::new(MAX_WAITING_FIXES)),
+            queue,
+            queued: Arc::new(Mutex::new(queued)),
+        }
+    }
+
+    /// Returns once the fixes cannot be lost. Sending them again after an error does no harm.
+    pub async fn durable(&self, reports: Vec<Report>, origin: Origin) -> Result<()> {
+        let now = self.clock.now();
+        let mut by_vehicle: HashMap<Key, Vec<Fix>> = HashMap::new();
+        for Report { tenant, vehicle, fix } in reports {
+            by_vehicle.entry((tenant, vehicle)).or_default().push(fix);
+        }
+        let batch = |(key, fixes)| (key, Batch::new(fixes, origin, now));
+        let batches: Vec<_> = by_vehicle.into_iter().map(batch).collect();
+        if batches.is_empty() {
+            return Ok(());
+        }
+        if origin == Origin::Tracker {
+            self.show(&batches).await?;
+        }
+        Ok(self.inbox.send(&messages(batches)).await?)
+    }
+
+    /// The calling shipper's phone reports. The map shows it at once, and history soon after, unless
+    /// the answer is `false`: too many fixes are waiting, and these were shed.
+    pub async fn best_effort(&self, caller: &Caller, fixes: Vec<Fix>) -> Result<bool> {
+        let key = (caller.tenant.clone(), caller.as_shipper()?.vehicle());
+        if self.regions.get(&key).flatten().is_none() {
+            let shipper = self.store.load::<Shipper>(&key.0, key.1.shipper()).await?;
+            let region = shipper.ok_or(Rejection::NotFound("shipper"))?.region.clone();
+            self.regions.insert(key.clone(), Some(region));
+        }
+        let count = u32::try_from(fixes.len().max(1)).unwrap_or(u32::MAX);
+        let batches = vec![(key, Batch::new(fixes, Origin::Tracker, self.clock.now()))];
+        // Also when history has no room, as with Kafka down: maps and dispatch go on.
+        self.show(&batches).await?;
+        let room = self.room.clone().try_acquire_many_owned(count);
+        let queued = room.is_ok_and(|room| self.queue.send((messages(batches), room)).is_ok());
+        if !queued {
+            metrics::counter!("waybill_fixes_shed_total").increment(count.into());
+        }
+        Ok(queued)
+    }
+
+    /// Has these vehicles' history run again under today's settings and waypoints.
+    pub async fn replay(
+        &self,
+        caller: &Caller,
+        vehicles: &[VehicleId],
+        from: Option<Timestamp>,
+    ) -> Result<()> {
+        caller.permit(Action::Administer)?;
+        let replay = |vehicle: &VehicleId| Message::Replay((caller.tenant.clone(), *vehicle), from);
+        Ok(self.inbox.send(&vehicles.iter().map(replay).collect::<Vec<_>>()).await?)
+    }
+
+    /// Whether a tracker has committed every fix that this node took.
+    pub async fn is_drained(&self) -> Result<bool> {
+        Ok(self.room.available_permits() == MAX_WAITING_FIXES && self.inbox.backlog().await? == 0)
+    }
+
+    /// Passes best-effort fixes on, many at a time, until the node stops and none is left.
+    pub async fn forward(self, stopping: CancellationToken) {
+        let mut queued = self.queued.lock().await;
+        loop {
+            let mut waiting = Vec::new();
+            tokio::select! {
+                biased;
+                _ = queued.recv_many(&mut waiting, MAX_WAITING_FIXES) => {}
+                () = stopping.cancelled() => return,
+            }
+            let (messages, _room): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+            let messages: Vec<_> = messages.into_iter().flatten().collect();
+            while let Some(Err(error)) = self.send_unless_stopped(&messages, &stopping).await {
+                tracing::warn!(%error, "fixes are waiting for the tracker");
+                time::sleep(RETRY).await;
+            }
+            time::sleep(GATHER).await;
+        }
+    }
+
+    /// A stopping node gives a send a moment to land, and does not try again.
+    async fn send_unless_stopped(
+        &self,
+        messages: &[Message],
+        stopping: &CancellationToken,
+    ) -> Option<store::Result<()>> {
+        let grace = async {
+            stopping.cancelled().await;
+            time::sleep(RETRY).await;
+        };
+        tokio::select! {
+            sent = self.inbox.send(messages) => Some(sent).filter(|_| !stopping.is_cancelled()),
+            () = grace => None,
+        }
+    }
+
+    /// Puts each vehicle's newest good fix on the map. Without Redis the map freezes, and no more.
+    async fn show(&self, batches: &[(Key, Batch)]) -> Result<()> {
+        let mut by_tenant: HashMap<&TenantId, Vec<live::Report>> = HashMap::new();
+        for ((tenant, vehicle), batch) in batches {
+            let Some(fix) = batch.latest() else { continue };
+            by_tenant.entry(tenant).or_default().extend(fix.position.map(|point| live::Report {
+                vehicle: *vehicle,
+                region: None,
+                sighting: Sighting {
+                    point,
+                    time: fix.time,
+                    heard_at: batch.received_at,
+                    speed_kmh: fix.speed_kmh.map(f64::from),
+                    heading: fix.heading.map(f64::from),
+                },
+            }));
+        }
+        for (tenant, mut reports) in by_tenant {
+            self.add_regions(tenant, &mut reports).await?;
+            // Redis does one thing at a time, so it gets a large batch in parts.
+            for reports in reports.chunks(1_000) {
+                if let Err(error) = self.live.record(tenant, reports).await {
+                    tracing::debug!(%error, "the map missed some positions");
+                    metrics::counter!("waybill_map_failures_total").increment(1);
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn add_regions(&self, tenant: &TenantId, reports: &mut [live::Report]) -> Result<()> {
+        let mut unknown = Vec::new();
+        for report in reports {
+            match self.regions.get(&(tenant.clone(), report.vehicle)) {
+                Some(region) => report.region = region,
+                None => unknown.push(report),
+            }
+        }
+        if unknown.is_empty() {
+            return Ok(());
+        }
+        let ids: Vec<_> = unknown.iter().map(|report| report.vehicle.shipper()).collect();
+        let shippers = self.store.load_many::<Shipper>(tenant, &ids).await?;
+        for report in unknown {
+            report.region = shippers.get(&report.vehicle.shipper()).map(|it| it.region.clone());
+            self.regions.insert((tenant.clone(), report.vehicle), report.region.clone());
+        }
+        Ok(())
+    }
+}
+
+fn messages(batches: Vec<(Key, Batch)>) -> Vec<Message> {
+    let mut messages = Vec::with_capacity(batches.len());
+    for (key, batch) in batches {
+        for (index, fixes) in batch.fixes.chunks(FIXES_PER_MESSAGE).enumerate() {
+            let part =
+                Batch { fixes: fixes.to_vec(), preceded_by: index * FIXES_PER_MESSAGE, ..batch };
+            messages.push(Message::Fixes(key.clone(), part));
+        }
+    }
+    messages
+}

@@ -1,0 +1,174 @@
+//! Position history: every fix, written once and in batches, with the verdict on it.
+
+pub(crate) mod packed;
+
+use std::collections::BTreeSet;
+
+use chrono::{DurationRound, NaiveDate, TimeDelta};
+use schema::{Id, TenantId, Timestamp, VehicleId};
+use sqlx::{PgConnection, PgPool};
+use telemetry::{Progress, Quality, Recorded};
+
+use self::packed::{Cursor, Packed};
+use crate::{Result, Store, tracks::TrackId};
+
+const SLOT: TimeDelta = TimeDelta::minutes(10);
+
+/// No fix is filed outside this range, which Postgres can hold.
+pub const BEGINNING: Timestamp = Timestamp::UNIX_EPOCH;
+pub const END: Timestamp = Timestamp::from_timestamp_nanos(i64::MAX);
+
+type Entry = (Packed, Quality, Option<Progress>, Option<Timestamp>);
+
+#[derive(Clone)]
+pub struct History {
+    store: Store,
+}
+
+impl History {
+    pub fn new(store: Store) -> History {
+        History { store }
+    }
+
+    /// A vehicle's fixes from one time and before another, by time.
+    pub async fn read(
+        &self,
+        tenant: &TenantId,
+        vehicle: VehicleId,
+        from: Timestamp,
+        until: Timestamp,
+    ) -> Result<Vec<Recorded>> {
+        let select = sqlx::query_as(
+            "SELECT slot, fixes FROM positions
+             WHERE track = (SELECT id FROM tracks WHERE (vehicle, tenant) = ($2, $1))
+               AND slot >= $3 AND slot < $4",
+        );
+        let select = select.bind(tenant.as_str()).bind(vehicle.uuid());
+        let select = select.bind(slot_of(from)).bind(until.clamp(BEGINNING, END));
+        let rows: Vec<(Timestamp, Vec<u8>)> = select.fetch_all(self.store.pool()).await?;
+        let mut fixes = Vec::new();
+        for (slot, bytes) in rows {
+            fixes.extend(unpack(slot, &bytes)?.filter(|it| (from..until).contains(&it.filed_at())));
+        }
+        fixes.sort_by(|a, b| a.filed_at().cmp(&b.filed_at()).then_with(|| a.fix.order(&b.fix)));
+        Ok(fixes)
+    }
+
+    /// Where a vehicle's history goes on from a time: at most ten minutes before its next fix.
+    pub async fn next_fix(
+        &self,
+        tenant: &TenantId,
+        vehicle: VehicleId,
+        from: Timestamp,
+    ) -> Result<Option<Timestamp>> {
+        let select = sqlx::query_scalar(
+            "SELECT min(slot) FROM positions
+             WHERE track = (SELECT id FROM tracks WHERE (vehicle, tenant) = ($2, $1)) AND slot >= $3",
+        );
+        let select = select.bind(tenant.as_str()).bind(vehicle.uuid()).bind(slot_of(from));
+        Ok(select.fetch_one(self.store.pool()).await?)
+    }
+
+    /// What Postgres holds of many stretches, and perhaps a little around them, in no order. The
+    /// tracker reads through this alone, so that no archive can hold it up.
+    pub async fn around(
+        &self,
+        mut stretches: Vec<(TrackId, Timestamp, Timestamp)>,
+    ) -> Result<Vec<(TrackId, Recorded)>> {
+        if stretches.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Stretches that share a slot are joined, so that no row is read twice.
+        stretches.sort();
+        stretches.dedup_by(|next, kept| {
+            let joins = next.0 == kept.0 && slot_of(next.1) <= kept.2;
+            kept.2 = if joins { kept.2.max(next.2) } else { kept.2 };
+            joins
+        });
+        let select = sqlx::query_as(
+            "SELECT found.* FROM unnest($1::integer[], $2::timestamptz[], $3::timestamptz[])
+                 AS wanted (track, first, last),
+             LATERAL (
+                 SELECT track, slot, fixes FROM positions
+                 WHERE track = wanted.track AND slot BETWEEN wanted.first AND wanted.last
+                 OFFSET 0
+             ) AS found",
+        )
+        .bind(stretches.iter().map(|(track, ..)| track.0).collect::<Vec<_>>())
+        .bind(stretches.iter().map(|(_, first, _)| slot_of(*first)).collect::<Vec<_>>())
+        .bind(stretches.iter().map(|(.., last)| slot_of(*last)).collect::<Vec<_>>());
+        let rows: Vec<(i32, Timestamp, Vec<u8>)> = select.fetch_all(self.store.pool()).await?;
+        let mut fixes = Vec::new();
+        for (track, slot, bytes) in rows {
+            fixes.extend(unpack(slot, &bytes)?.map(|recorded| (TrackId(track), recorded)));
+        }
+        Ok(fixes)
+    }
+}
+
+/// The fixes in one row of `positions`.
+pub fn unpack(slot: Timestamp, bytes: &[u8]) -> Result<impl Iterator<Item = Recorded> + use<>> {
+    let mut cursor = Cursor::at(slot);
+    let entries: Vec<Entry> = postcard::from_bytes(bytes)?;
+    Ok(entries.into_iter().map(move |(packed, quality, progress, misdated)| Recorded {
+        fix: cursor.unpack(packed),
+        quality,
+        progress,
+        misdated,
+    }))
+}
+
+fn slot_of(time: Timestamp) -> Timestamp {
+    time.clamp(BEGINNING, END).duration_trunc(SLOT).unwrap_or(BEGINNING)
+}
+
+/// Rows on their way into `positions`.
+#[derive(Default)]
+pub(crate) struct Rows {
+    slots: Vec<Timestamp>,
+    tracks: Vec<i32>,
+    fixes: Vec<Vec<u8>>,
+}
+
+impl Rows {
+    pub fn add(&mut self, track: TrackId, mut fixes: &mut [Recorded]) -> Result<()> {
+        fixes.sort_by_key(Recorded::filed_at);
+        while let Some(first) = fixes.first() {
+            let slot = slot_of(first.filed_at());
+            let count = fixes.partition_point(|it| it.filed_at() < slot + SLOT).max(1);
+            let mut cursor = Cursor::at(slot);
+            let entry =
+                |it: &Recorded| (cursor.pack(&it.fix), it.quality, it.progress, it.misdated);
+            let entries: Vec<Entry> = fixes[..count].iter().map(entry).collect();
+            self.slots.push(slot);
+            self.tracks.push(track.0);
+            self.fixes.push(postcard::to_stdvec(&entries)?);
+            fixes = &mut fixes[count..];
+        }
+        Ok(())
+    }
+
+    /// Comes before the transaction that inserts them, which should not wait for such a lock.
+    pub async fn open_days(&self, pool: &PgPool) -> Result<()> {
+        let days: BTreeSet<NaiveDate> = self.slots.iter().map(Timestamp::date_naive).collect();
+        for day in days {
+            sqlx::query("SELECT open_day($1)").bind(day).execute(pool).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn insert(&self, transaction: &mut PgConnection) -> Result<()> {
+        if !self.slots.is_empty() {
+            let insert = sqlx::query(
+                "INSERT INTO positions SELECT * FROM unnest($1::timestamptz[], $2::integer[], $3::bytea[])",
+            );
+            insert
+                .bind(&self.slots)
+                .bind(&self.tracks)
+                .bind(&self.fixes)
+                .execute(transaction)
+                .await?;
+        }
+        Ok(())
+    }
+}

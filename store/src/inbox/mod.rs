@@ -1,0 +1,147 @@
+//! The tracker's durable queue: the `positions` topic or, without Kafka, a table.
+
+mod message;
+mod reader;
+
+use std::{sync::Arc, time::Duration};
+
+use rdkafka::{
+    error::KafkaError,
+    producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer},
+};
+use schema::{Timestamp, Topic};
+use tokio::{sync::Notify, time};
+
+pub use self::{
+    message::Message,
+    reader::{Delivery, Reader, Receipt},
+};
+use crate::{Error, Result, Store, kafka::Kafka};
+
+/// The tracker's name as a consumer.
+const CONSUMER: &str = "tracker";
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// How soon one process notices what another did to the table.
+const POLL: Duration = Duration::from_millis(100);
+const MAX_WAITING_ROWS: i64 = 10_000;
+
+const PRODUCER: &[(&str, &str)] = &[
+    ("message.timeout.ms", "10000"),
+    ("linger.ms", "10"),
+    ("queue.buffering.max.messages", "500000"),
+    ("queue.buffering.max.kbytes", "131072"),
+];
+
+#[derive(Clone)]
+pub struct Inbox {
+    store: Store,
+    topic: Option<Arc<Positions>>,
+    filled: Arc<Notify>,
+    emptied: Arc<Notify>,
+}
+
+struct Positions {
+    kafka: Kafka,
+    name: String,
+    producer: FutureProducer,
+}
+
+impl Inbox {
+    pub fn new(store: Store, kafka: Option<Kafka>) -> Result<Inbox> {
+        let topic = kafka.map(|kafka| {
+            let (name, producer) = (kafka.topic(Topic::Positions), kafka.producer(PRODUCER)?);
+            Ok::<_, Error>(Arc::new(Positions { kafka, name, producer }))
+        });
+        let (filled, emptied) = Default::default();
+        Ok(Inbox { store, topic: topic.transpose()?, filled, emptied })
+    }
+
+    /// Returns once the messages are safe in Kafka or, without it, once the tracker has committed
+    /// them. After an error they may still arrive, and sending them again does no harm.
+    pub async fn send(&self, messages: &[Message]) -> Result<()> {
+        if let Some(topic) = &self.topic {
+            return topic.send(messages.iter().map(|message| (message, None))).await;
+        }
+        let mut emptied = self.emptied.notified();
+        let id = self.insert(messages).await?.ok_or(Error::Timeout("The tracker"))?;
+        let taken = async {
+            loop {
+                _ = time::timeout(POLL, emptied).await;
+                emptied = self.emptied.notified();
+                let waits = sqlx::query_scalar("SELECT EXISTS (SELECT FROM inbox WHERE id = $1)");
+                if !waits.bind(id).fetch_one(self.store.pool()).await? {
+                    return Ok(());
+                }
+            }
+        };
+        time::timeout(TIMEOUT, taken).await.map_err(|_| Error::Timeout("The tracker"))?
+    }
+
+    /// Sends a [`Message::Tick`] down each of these partitions.
+    pub async fn tick(&self, partitions: &[i32], now: Timestamp) -> Result<()> {
+        let tick = Message::Tick(now);
+        match &self.topic {
+            Some(topic) => topic.send(partitions.iter().map(|each| (&tick, Some(*each)))).await,
+            None => self.insert(&[tick]).await.map(drop),
+        }
+    }
+
+    /// How many messages, or rows of them, no tracker has committed yet.
+    pub async fn backlog(&self) -> Result<i64> {
+        let pool = self.store.pool();
+        let Some(topic) = self.topic.clone() else {
+            return Ok(sqlx::query_scalar("SELECT count(*) FROM inbox").fetch_one(pool).await?);
+        };
+        let done = sqlx::query_scalar(
+            "SELECT coalesce(sum(next_offset), 0)::bigint FROM feed_offsets WHERE (consumer, topic) = ($1, $2)",
+        );
+        let name = topic.name.clone();
+        let sent = tokio::task::spawn_blocking(move || topic.length()).await??;
+        let done: i64 = done.bind(CONSUMER).bind(name).fetch_one(pool).await?;
+        Ok((sent - done).max(0))
+    }
+
+    /// Gives the row's id, or nothing if the table is full.
+    async fn insert(&self, messages: &[Message]) -> Result<Option<i64>> {
+        let insert = sqlx::query_scalar(
+            "INSERT INTO inbox (messages)
+             SELECT $1 WHERE (SELECT coalesce(max(id) - min(id), 0) FROM inbox) < $2
+             RETURNING id",
+        );
+        let insert = insert.bind(postcard::to_stdvec(messages)?).bind(MAX_WAITING_ROWS);
+        let id = insert.fetch_optional(self.store.pool()).await?;
+        self.filled.notify_one();
+        Ok(id)
+    }
+}
+
+impl Positions {
+    /// Each message goes to the partition named with it, or else to its vehicle's.
+    async fn send(&self, messages: impl Iterator<Item = (&Message, Option<i32>)>) -> Result<()> {
+        let enqueue = |(message, partition): (&Message, _)| -> Result<DeliveryFuture> {
+            let key = match message {
+                Message::Fixes((_, vehicle), _) | Message::Replay((_, vehicle), _) => {
+                    vehicle.to_string()
+                }
+                Message::Tick(_) => String::new(),
+            };
+            let payload = postcard::to_stdvec(message)?;
+            let record = FutureRecord::to(&self.name).key(&key).payload(&payload);
+            let sent = self.producer.send_result(FutureRecord { partition, ..record });
+            Ok(sent.map_err(|(error, _)| error)?)
+        };
+        let deliveries = messages.map(enqueue).collect::<Result<Vec<_>>>()?;
+        for delivery in deliveries {
+            delivery.await.map_err(|_| KafkaError::Canceled)?.map_err(|(error, _)| error)?;
+        }
+        Ok(())
+    }
+
+    /// The sum of its partitions' end offsets. Blocks.
+    fn length(&self) -> Result<i64> {
+        let client = self.producer.client();
+        let metadata = client.fetch_metadata(Some(&self.name), TIMEOUT)?;
+        let partitions = metadata.topics().iter().flat_map(|topic| topic.partitions());
+        partitions.map(|each| Ok(client.fetch_watermarks(&self.name, each.id(), TIMEOUT)?.1)).sum()
+    }
+}

@@ -1,0 +1,143 @@
+//! Runs the replays that engines ask for, a step at a time, between deliveries.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    time::{Duration, Instant},
+};
+
+use futures_util::{StreamExt, stream};
+use projector::views::trips;
+use schema::{
+    FindingId, Id, StreamKind,
+    events::track::{Record, TrackEvent},
+};
+use store::{
+    Error, Result,
+    history::{BEGINNING, END},
+    tracks::{Claimed, Key},
+};
+use telemetry::engine::{Checkpoint, Output, Replayed};
+use tokio::time::timeout;
+
+use super::Tracker;
+
+/// Late fixes come in runs, so a replay waits this long for the rest.
+const PATIENCE: Duration = Duration::from_secs(2);
+const STEPS_PER_COMMIT: usize = 64;
+const STEPS_AT_ONCE: usize = 4;
+/// Fixes wait while replays run, so these get this long a turn. A step may need the archive, and one
+/// that fails or takes longer is put off.
+const TURN: Duration = Duration::from_millis(250);
+const STEP_TIMEOUT: Duration = Duration::from_secs(5);
+const RETRY: Duration = Duration::from_secs(30);
+
+/// The vehicles whose history is in doubt, by when each is due.
+#[derive(Default)]
+pub struct Doubted {
+    due: BTreeSet<(Instant, Key)>,
+    queued: HashSet<Key>,
+}
+
+impl Doubted {
+    pub fn note(&mut self, track: &Claimed) {
+        self.note_after(PATIENCE, track);
+    }
+
+    fn note_after(&mut self, wait: Duration, track: &Claimed) {
+        if track.engine.doubted_from().is_some() && self.queued.insert(track.key.clone()) {
+            self.due.insert((Instant::now() + wait, track.key.clone()));
+        }
+    }
+
+    fn take_due(&mut self) -> Option<Key> {
+        self.due.first().filter(|(at, _)| *at <= Instant::now())?;
+        let (_, key) = self.due.pop_first()?;
+        self.queued.remove(&key);
+        Some(key)
+    }
+}
+
+struct Step {
+    replayed: Replayed,
+    published: HashMap<FindingId, Record>,
+    met: Option<Checkpoint>,
+}
+
+impl Tracker {
+    pub(super) async fn reconcile_some(&mut self) -> Result<()> {
+        let turn_ends = Instant::now() + TURN;
+        while Instant::now() < turn_ends {
+            let due = std::iter::from_fn(|| self.doubted.take_due());
+            let due: Vec<_> = due.take(STEPS_PER_COMMIT).collect();
+            if due.is_empty() {
+                break;
+            }
+            self.reconcile(due).await?;
+        }
+        Ok(())
+    }
+
+    async fn reconcile(&mut self, due: Vec<Key>) -> Result<()> {
+        let (tracker, deadline) = (&*self, Instant::now() + STEP_TIMEOUT);
+        let run = |key: Key| async move {
+            let left = deadline.saturating_duration_since(Instant::now());
+            let step = timeout(left, tracker.step(&key)).await;
+            (key, step.unwrap_or(Err(Error::Timeout("Position history"))))
+        };
+        let steps: Vec<_> =
+            stream::iter(due).map(run).buffer_unordered(STEPS_AT_ONCE).collect().await;
+
+        let mut changes = self.changes();
+        for (key, step) in steps {
+            let Some(vehicle) = self.roster.get_mut(&key) else { continue };
+            match step {
+                Ok(Some(Step { replayed, published, met })) => {
+                    let ((from, until), mut output) = (replayed.stretch(), Output::default());
+                    let track = &mut vehicle.track;
+                    changes.replace_checkpoints(
+                        track.id,
+                        from.unwrap_or(BEGINNING),
+                        until.unwrap_or(END),
+                    );
+                    track.engine.reconcile(replayed, &published, met.as_ref(), &mut output);
+                    self.doubted.note_after(Duration::ZERO, track);
+                    vehicle.hand_in(output, &mut changes, &mut self.doubted)?;
+                }
+                Ok(None) => {}
+                Err(error) => {
+                    tracing::warn!(vehicle = %key.1, %error, "a replay is put off");
+                    self.doubted.note_after(RETRY, &vehicle.track);
+                }
+            }
+        }
+        self.tracks.commit(changes, None).await
+    }
+
+    /// Reads and runs a vehicle's next step. It changes nothing.
+    async fn step(&self, key: &Key) -> Result<Option<Step>> {
+        let Some(vehicle) = self.roster.get(key) else { return Ok(None) };
+        let (Claimed { id, engine, .. }, (tenant, vehicle_id)) = (&vehicle.track, key);
+        let Some(doubted_from) = engine.doubted_from() else { return Ok(None) };
+        let start = self.tracks.checkpoint(*id, doubted_from.min(END)).await?;
+        let from = start.as_ref().map_or(BEGINNING, Checkpoint::before);
+        let first_fix = self.history.next_fix(tenant, *vehicle_id, from).await?;
+        let replay = engine.replay(start, first_fix, self.clock.now());
+        let (_, until) = replay.stretch();
+        let history = self.history.read(tenant, *vehicle_id, from, until.unwrap_or(END)).await?;
+        let replayed = replay.run(engine, &vehicle.rules, history);
+        let met = match until {
+            Some(until) => self.tracks.checkpoint(*id, until).await?,
+            None => None,
+        };
+
+        // The view may trail the log, so what it has not seen is folded in here.
+        let (pool, stretch) = (self.store.pool(), from..until.unwrap_or(END));
+        let (seen, mut published) =
+            trips::published(pool, *vehicle_id, stretch, &replayed.ids()).await?;
+        let unseen = [(vehicle_id.uuid(), seen)];
+        for event in self.store.read_streams(tenant, StreamKind::Track, unseen).await? {
+            event.decode::<TrackEvent>()?.apply_to(&mut published);
+        }
+        Ok(Some(Step { replayed, published, met }))
+    }
+}
