@@ -4,18 +4,19 @@ use std::{convert::Infallible, fmt::Display, net::SocketAddr, time::Duration};
 
 use anyhow::{Context, bail};
 use api::Signer;
-use command::Commands;
+use command::{Commands, intake::Intake};
 use query::Reads;
-use store::{Clock, Lease, Store, kafka};
+use store::{Clock, History, Inbox, Lease, Store, kafka};
 use tokio::{net::TcpListener, task::JoinSet, time};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use worker::{Jobs, Tools, timers::Timers};
+use worker::{Jobs, Tools, timers::Timers, tracker};
 
 use crate::settings::Settings;
 
 const RESTART_PAUSE: Duration = Duration::from_secs(1);
 /// How long requests in hand get to finish.
 const DRAIN: Duration = Duration::from_secs(10);
+const DRAIN_POLL: Duration = Duration::from_millis(20);
 /// Postgres takes a moment to notice that a killed node is gone.
 const WAIT_FOR_PREDECESSOR: Duration = Duration::from_secs(2);
 
@@ -29,10 +30,13 @@ pub enum Role {
     Projector,
     /// Dispatch and timers
     Worker,
+    /// Turns fixes into position history, trips and alerts
+    Tracker,
 }
 
 impl Role {
-    pub const ALL: &[Role] = &[Role::Api, Role::Relay, Role::Projector, Role::Worker];
+    pub const ALL: &[Role] =
+        &[Role::Api, Role::Relay, Role::Projector, Role::Worker, Role::Tracker];
 }
 
 /// Dropping it stops it abruptly. [`Node::stop`] stops it cleanly.
@@ -41,6 +45,7 @@ pub struct Node {
     pub signer: Signer,
     /// Where the API listens, if the node has that role.
     pub address: Option<SocketAddr>,
+    pub intake: Intake,
     reads: Reads,
     jobs: Jobs,
     background: Background,
@@ -82,12 +87,16 @@ impl Node {
 
         let commands = Commands::new(store.clone(), clock.clone(), order_rate);
         let reads = Reads::new(store.clone(), live.clone(), clock.clone());
+        let inbox = Inbox::new(store.clone(), kafka.clone())?;
+        let intake = Intake::new(store.clone(), live.clone(), clock.clone(), inbox.clone());
+        let tracking = (store.clone(), History::new(store.clone()), inbox, clock.clone());
         let tools = Tools { store: store.clone(), live, clock, commands: commands.clone() };
         let background = Background::default();
         let mut node = Node {
             store: store.clone(),
             signer: config.signer.clone(),
             address: listener.as_ref().map(TcpListener::local_addr).transpose()?,
+            intake: intake.clone(),
             reads: reads.clone(),
             jobs: Jobs::new(background.tasks.clone(), background.stopping.clone()),
             background,
@@ -123,10 +132,21 @@ impl Node {
         if roles.contains(&Role::Worker) {
             node.jobs.start(Timers::new(tools.clone()));
         }
+        if roles.contains(&Role::Tracker) {
+            node.background.keep(
+                "tracker",
+                tracking,
+                |(store, history, inbox, clock)| async move {
+                    tracker::run(&store, &history, &inbox, &clock).await
+                },
+            );
+        }
         if let Some(listener) = listener {
+            node.background.tasks.spawn(intake.clone().forward(node.background.stopping.clone()));
             node.background
                 .keep("subscriptions", reads.clone(), |reads| async move { reads.fan_out().await });
-            let serving = api::serve(listener, config, reads, commands, node.stop_serving.clone());
+            let serving =
+                api::serve(listener, config, reads, commands, intake, node.stop_serving.clone());
             node.vital.spawn(async { serving.await.context("the API failed") });
         }
         Ok(node)
@@ -147,6 +167,15 @@ impl Node {
             self.reads.fanned_out(head).await;
         }
         Ok(())
+    }
+
+    /// As [`Node::settle`], after the tracker has had every fix so far. It gathers them for a moment,
+    /// so this is too slow to wait for at each step of a clock.
+    pub async fn settle_fixes(&self) -> anyhow::Result<()> {
+        while !self.intake.is_drained().await? {
+            time::sleep(DRAIN_POLL).await;
+        }
+        self.settle().await
     }
 
     /// Runs until `stop` or a fatal fault, and then stops cleanly.

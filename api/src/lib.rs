@@ -20,7 +20,7 @@ use axum::{
     routing::get,
     serve::ListenerExt,
 };
-use command::{Commands, Rate};
+use command::{Commands, Rate, intake::Intake};
 use query::Reads;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -61,6 +61,7 @@ pub async fn serve(
     config: Config,
     reads: Reads,
     commands: Commands,
+    intake: Intake,
     stopping: CancellationToken,
 ) -> io::Result<()> {
     let gate = Arc::new(Gate::new(
@@ -71,7 +72,7 @@ pub async fn serve(
     ));
     let sockets = TaskTracker::new();
     let api = Api {
-        engine: Engine::new(reads.clone(), commands.clone(), gate.clone()),
+        engine: Engine::new(reads.clone(), commands.clone(), intake, gate.clone()),
         gate,
         reads,
         commands,

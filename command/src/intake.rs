@@ -3,9 +3,10 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use domain::{
-    Rejection,
+    Rejection, input,
     permission::{Action, Caller},
     shipper::Shipper,
+    vehicle::Vehicle,
 };
 use live::{Live, Sighting};
 use quick_cache::sync::Cache;
@@ -29,6 +30,7 @@ const FIXES_PER_MESSAGE: usize = 5_000;
 const MAX_WAITING_FIXES: usize = 100_000;
 const GATHER: Duration = Duration::from_millis(50);
 const RETRY: Duration = Duration::from_secs(1);
+const MAX_REPLAYS: usize = 500;
 const CACHED_REGIONS: usize = 200_000;
 
 /// The sender must have checked that the vehicle exists in the tenant.
@@ -89,7 +91,7 @@ impl Intake {
     }
 
     /// The calling shipper's phone reports. The map shows it at once, and history soon after, unless
-    /// the answer is `false`: too many fixes are waiting, and these were shed.
+    /// the answer is `false`: orders or other fixes are waiting, and these were shed.
     pub async fn best_effort(&self, caller: &Caller, fixes: Vec<Fix>) -> Result<bool> {
         let key = (caller.tenant.clone(), caller.as_shipper()?.vehicle());
         if self.regions.get(&key).flatten().is_none() {
@@ -98,11 +100,14 @@ impl Intake {
             self.regions.insert(key.clone(), Some(region));
         }
         let count = u32::try_from(fixes.len().max(1)).unwrap_or(u32::MAX);
-        let batches = vec![(key, Batch::new(fixes, Origin::Tracker, self.clock.now()))];
-        // Also when history has no room, as with Kafka down: maps and dispatch go on.
-        self.show(&batches).await?;
-        let room = self.room.clone().try_acquire_many_owned(count);
-        let queued = room.is_ok_and(|room| self.queue.send((messages(batches), room)).is_ok());
+        let mut queued = false;
+        if !self.store.is_strained() {
+            let batches = vec![(key, Batch::new(fixes, Origin::Tracker, self.clock.now()))];
+            // Also when the queue has no room, as with Kafka down: maps and dispatch go on.
+            self.show(&batches).await?;
+            let room = self.room.clone().try_acquire_many_owned(count);
+            queued = room.is_ok_and(|room| self.queue.send((messages(batches), room)).is_ok());
+        }
         if !queued {
             metrics::counter!("waybill_fixes_shed_total").increment(count.into());
         }
@@ -117,6 +122,11 @@ impl Intake {
         from: Option<Timestamp>,
     ) -> Result<()> {
         caller.permit(Action::Administer)?;
+        input::list("vehicleIds", vehicles, 1..=MAX_REPLAYS)?;
+        let known = self.store.load_many::<Vehicle>(&caller.tenant, vehicles).await?;
+        if !vehicles.iter().all(|vehicle| known.contains_key(vehicle)) {
+            return Err(Rejection::NotFound("vehicle").into());
+        }
         let replay = |vehicle: &VehicleId| Message::Replay((caller.tenant.clone(), *vehicle), from);
         Ok(self.inbox.send(&vehicles.iter().map(replay).collect::<Vec<_>>()).await?)
     }

@@ -8,3 +8,4 @@ pub mod harness;
 mod orders;
 mod schema_file;
 mod services;
+mod tracking;

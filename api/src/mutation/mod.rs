@@ -2,6 +2,7 @@
 
 mod access;
 mod orders;
+mod positions;
 mod restaurants;
 mod shippers;
 
@@ -18,6 +19,7 @@ pub struct Mutation(
     orders::OrderMutation,
     restaurants::RestaurantMutation,
     shippers::ShipperMutation,
+    positions::PositionMutation,
     access::AccessMutation,
 );
 
