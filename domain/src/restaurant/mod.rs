@@ -3,7 +3,7 @@
 mod forms;
 mod hours;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::sync::Arc;
 

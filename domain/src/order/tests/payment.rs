@@ -1,0 +1,160 @@
+//! Money is kept only for an order that was made, whatever the provider says and when.
+
+use schema::{
+    RefundId,
+    events::order::{CancelCause, Concern, OrderEvent, OrderStatus::*},
+};
+
+use super::*;
+use crate::order::{Notice, OrderCommand, OrderCommand::*, PaymentStatus};
+
+const TOTAL: &str = "20.00 EUR";
+
+fn hears(notice: Notice) -> OrderCommand {
+    Notify { notice, kitchen_open: true }
+}
+
+fn authorized(name: &str, amount: &str) -> Notice {
+    Notice::Authorized { charge: charge(name), amount: money(amount) }
+}
+
+fn captured(name: &str) -> Notice {
+    Notice::Captured { charge: charge(name), amount: money(TOTAL) }
+}
+
+fn authorization(name: &str, amount: &str, accepted: bool) -> OrderEvent {
+    PaymentAuthorized { charge: charge(name), amount: money(amount), accepted }
+}
+
+fn unpaid() -> Given<Order> {
+    placed(PaymentMethod::Prepaid)
+}
+
+fn prepaid(status: OrderStatus) -> Given<Order> {
+    on_to(status, unpaid().and([authorization("a", TOTAL, true)]))
+}
+
+fn refund(key: u128, amount: &str) -> OrderCommand {
+    Refund { request: RefundId::from_u128(key), amount: amount.parse().unwrap() }
+}
+
+fn own_refund(refund: u32, amount: &str) -> OrderEvent {
+    RefundRequested { refund, charge: Some(charge("a")), amount: money(amount), request: None }
+}
+
+#[test]
+fn the_kitchen_cannot_confirm_before_the_total_is_authorised() {
+    unpaid().when(Confirm { ready_at: None }).then_refused(Rejection::AwaitingPayment);
+    let paid = unpaid().when(hears(authorized("a", TOTAL))).then([authorization("a", TOTAL, true)]);
+    paid.when(Confirm { ready_at: None }).then([OrderConfirmed { ready_at: None }]);
+}
+
+#[test]
+fn a_wrong_amount_a_wrong_currency_and_a_second_payment_are_voided() {
+    for (order, amount) in [(unpaid(), "19.99 EUR"), (unpaid(), "20.00 USD"), (prepaid(Placed), TOTAL), (cash(Placed), TOTAL)] {
+        let released = order.state().released_at;
+        let heard = order.when(hears(authorized("b", amount)));
+        let after = heard.then([authorization("b", amount, false), VoidRequested { charge: charge("b") }]);
+        assert_eq!(after.state().released_at, released);
+    }
+}
+
+#[test]
+fn a_notice_that_comes_twice_or_after_a_later_one_adds_nothing() {
+    prepaid(Confirmed).when(hears(authorized("a", TOTAL))).then_nothing();
+    prepaid(Confirmed).when(hears(Notice::Declined { charge: charge("a") })).then_nothing();
+    unpaid().and([PaymentVoided { charge: charge("a") }]).when(hears(authorized("a", TOTAL))).then_nothing();
+}
+
+#[test]
+fn a_capture_that_overtakes_its_authorisation_stands_for_both() {
+    let paid = unpaid().when(hears(captured("a"))).then([authorization("a", TOTAL, true), PaymentCaptured { charge: charge("a") }]);
+    paid.when(hears(authorized("a", TOTAL))).then_nothing();
+}
+
+#[test]
+fn a_capture_of_another_amount_than_was_authorised_is_refused() {
+    let partial = Notice::Captured { charge: charge("a"), amount: money("5 EUR") };
+    let refusal = Rejection::invalid("amount", "differs from the 20.00 EUR of this charge");
+    prepaid(Confirmed).when(hears(partial)).then_refused(refusal);
+}
+
+#[test]
+fn a_declined_card_can_be_tried_again() {
+    let declined = unpaid().when(hears(Notice::Declined { charge: charge("a") })).then([PaymentDeclined { charge: charge("a") }]);
+    declined.when(hears(authorized("a", TOTAL))).then([authorization("a", TOTAL, true)]);
+}
+
+#[test]
+fn delivery_asks_for_the_capture() {
+    let delivered = prepaid(PickedUp).when(Deliver { by: ANA, occurred_at: None, evidence: None }).then([
+        OrderDelivered { occurred_at: at(0), proof: None },
+        CaptureRequested { charge: charge("a"), amount: money(TOTAL) },
+    ]);
+    assert!(delivered.state().payment.awaits_provider());
+    let paid = delivered.when(hears(captured("a"))).then([PaymentCaptured { charge: charge("a") }]);
+    assert_eq!(paid.state().payment_status(), PaymentStatus::Paid);
+    assert!(!paid.state().payment.awaits_provider());
+}
+
+#[test]
+fn cancellation_and_failure_ask_for_a_void_or_for_what_is_left_to_refund() {
+    let cause = CancelCause::Restaurant;
+    prepaid(Placed).when(Cancel(cause)).then([OrderCancelled { cause }, VoidRequested { charge: charge("a") }]);
+
+    let partly_refunded = prepaid(PickedUp).and([PaymentCaptured { charge: charge("a") }, own_refund(1, "5 EUR")]);
+    let failed = partly_refunded.when(Fail).then([OrderFailed {}, own_refund(2, "15 EUR")]);
+    assert_eq!(failed.state().payment_status(), PaymentStatus::Refunded);
+}
+
+#[test]
+fn money_that_comes_after_a_cancellation_goes_back() {
+    let cancelled = unpaid().and([OrderCancelled { cause: CancelCause::Unpaid }]);
+    let heard = cancelled.when(hears(authorized("a", TOTAL)));
+    let voiding = heard.then([authorization("a", TOTAL, false), VoidRequested { charge: charge("a") }]);
+    voiding.when(hears(captured("a"))).then([PaymentCaptured { charge: charge("a") }, own_refund(1, TOTAL)]);
+}
+
+#[test]
+fn a_payment_after_closing_time_cancels_the_order_and_is_voided() {
+    unpaid().when(Notify { notice: authorized("a", TOTAL), kitchen_open: false }).then([
+        authorization("a", TOTAL, false),
+        OrderCancelled { cause: CancelCause::RestaurantClosed },
+        VoidRequested { charge: charge("a") },
+    ]);
+}
+
+#[test]
+fn a_payment_that_the_provider_voids_cancels_the_order_or_is_raised() {
+    let (voided, event) = (hears(Notice::Voided { charge: charge("a") }), PaymentVoided { charge: charge("a") });
+    prepaid(Confirmed).when(voided.clone()).then([event.clone(), OrderCancelled { cause: CancelCause::Unpaid }]);
+    prepaid(Preparing).when(voided).then([event, ConcernRaised { concern: Concern::PaymentLost }]);
+}
+
+#[test]
+fn refunds_stop_at_what_was_paid() {
+    prepaid(PickedUp).when(refund(1, "1")).then_refused(Rejection::RefundTooLarge { refundable: money("0 EUR") });
+
+    let paid = prepaid(Delivered).and([PaymentCaptured { charge: charge("a") }]);
+    let request = Some(RefundId::from_u128(1));
+    let requested = RefundRequested { refund: 1, charge: Some(charge("a")), amount: money("12.50 EUR"), request };
+    let refunded = paid.when(refund(1, "12.5")).then([requested]);
+    assert_eq!(refunded.state().payment_status(), PaymentStatus::PartlyRefunded);
+    refunded.when(refund(2, "7.51")).then_refused(Rejection::RefundTooLarge { refundable: money("7.50 EUR") });
+    refunded.when(refund(1, "12.50")).then_nothing();
+    refunded.when(refund(1, "1")).then_refused(Rejection::IdempotencyMismatch);
+
+    let settled = refunded.when(hears(Notice::Refunded { refund: 1 })).then([RefundSettled { refund: 1 }]);
+    settled.when(hears(Notice::Refunded { refund: 1 })).then_nothing();
+    settled.when(hears(Notice::Refunded { refund: 2 })).then_refused(Rejection::NotFound("refund"));
+}
+
+#[test]
+fn a_refund_of_cash_needs_no_provider() {
+    let paid = cash(Delivered).and([CashCollected { amount: money(TOTAL) }]);
+    paid.when(refund(1, "0")).then_refused(Rejection::invalid("amount", "must be more than zero"));
+    paid.when(refund(1, "3")).then([
+        RefundRequested { refund: 1, charge: None, amount: money("3 EUR"), request: Some(RefundId::from_u128(1)) },
+        RefundSettled { refund: 1 },
+    ]);
+}
