@@ -69,6 +69,13 @@ impl Settings {
         Ok(self.or("WAYBILL_JWT_SECRET", &folder.jwt_secret()?))
     }
 
+    pub fn without_services(mut self) -> Settings {
+        self.0.retain(|name, _| {
+            !["DATABASE_URL", "REDIS_URL"].contains(&name.as_str()) && !name.starts_with("KAFKA_")
+        });
+        self
+    }
+
     pub fn or_services(self, at: &Addresses) -> Settings {
         let settings = self.or("DATABASE_URL", &at.database_url).or("REDIS_URL", &at.redis_url);
         at.kafka_brokers

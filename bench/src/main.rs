@@ -4,6 +4,9 @@
 //! `met` says whether it reached its target. The server is measured from outside, as the release
 //! binary.
 
+mod orders;
+mod rig;
+
 use clap::{Parser, Subcommand};
 use serde_json::Value;
 
@@ -21,11 +24,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Benchmark {}
+enum Benchmark {
+    /// Orders a second through GraphQL, Kafka and the views, beside the textbook design
+    Orders(orders::Args),
+}
 
 impl Benchmark {
     async fn run(self) -> anyhow::Result<Value> {
-        match self {}
+        match self {
+            Benchmark::Orders(args) => orders::run(args).await,
+        }
     }
 }
 

@@ -61,6 +61,12 @@ pub struct Place {
 }
 
 impl Place {
+    /// The inverse of [`Place::point`], to the millimetre, so that whole metres come back whole.
+    pub fn at(point: Point) -> Place {
+        let meters = |degrees: f64| (degrees * Point::METERS_PER_DEGREE * 1000.0).round() / 1000.0;
+        Place { x: meters(point.lng - ORIGIN.lng), y: meters(point.lat - ORIGIN.lat) }
+    }
+
     /// The place on the globe, such that great-circle distances match those on the plane.
     pub fn point(self) -> Point {
         Point {

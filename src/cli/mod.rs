@@ -1,5 +1,7 @@
 //! The command line. Each subcommand is one file, with its `Args` and its `run`.
 
+mod demo;
+mod dev;
 mod gps_file;
 mod rebuild;
 mod serve;
@@ -20,6 +22,10 @@ pub struct Cli {
 enum Command {
     /// Run a node on the Postgres, Redis and Kafka that the environment names
     Serve(serve::Args),
+    /// Run a node on a private Postgres and Redis, with nothing to set up
+    Dev(dev::Args),
+    /// Run a private node with a simulated city that uses it
+    Demo(demo::Args),
     /// Print a token
     Token(token::Args),
     /// Replay views from the log, while their old copies go on serving
@@ -34,6 +40,8 @@ impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
         match self.command {
             Command::Serve(args) => serve::run(args).await,
+            Command::Dev(args) => dev::run(args).await,
+            Command::Demo(args) => demo::run(args).await,
             Command::Token(args) => token::run(args),
             Command::Rebuild(args) => rebuild::run(args).await,
             Command::Services(args) => services::run(args).await,

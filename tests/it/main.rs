@@ -5,7 +5,11 @@
 
 pub mod harness;
 
+mod crash;
+mod demo;
+mod graphql_ws;
 mod orders;
 mod schema_file;
 mod services;
+mod startup;
 mod tracking;

@@ -22,7 +22,8 @@ fn pizzeria(price: &str, terms: ProfileForm) -> Given<Restaurant> {
 }
 
 fn option(pizzeria: &Given<Restaurant>, name: &str) -> OptionId {
-    let mut options = pizzeria.state().menu[0].dish.option_groups.iter().flat_map(|group| &group.options);
+    let mut options =
+        pizzeria.state().menu[0].dish.option_groups.iter().flat_map(|group| &group.options);
     options.find(|option| option.name == name).unwrap().id
 }
 
@@ -57,7 +58,8 @@ fn a_bill_has_options_a_fee_by_distance_tax_and_tip() {
 
 #[test]
 fn a_percentage_is_rounded_once_for_the_order() {
-    let pizzeria = pizzeria("0.05", ProfileForm { tax_percent: decimal("10"), ..ProfileForm::default() });
+    let pizzeria =
+        pizzeria("0.05", ProfileForm { tax_percent: decimal("10"), ..ProfileForm::default() });
     let mut hundred = basket(&pizzeria, 1, &["small"]);
     hundred.items = vec![hundred.items[0].clone(); 100];
     assert_eq!(quote(pizzeria.state(), &hundred).unwrap().bill.tax, money("0.50 EUR"));
@@ -66,17 +68,26 @@ fn a_percentage_is_rounded_once_for_the_order() {
 #[test]
 fn options_must_be_the_dishs_own_and_within_each_groups_least_and_most() {
     let pizzeria = pizzeria("8", ProfileForm::default());
-    let refusal = |options: &[&str]| quote(pizzeria.state(), &basket(&pizzeria, 1, options)).unwrap_err().to_string();
+    let refusal = |options: &[&str]| {
+        quote(pizzeria.state(), &basket(&pizzeria, 1, options)).unwrap_err().to_string()
+    };
     assert_eq!(refusal(&[]), "items.0.optionIds must have from 1 to 1 of Size");
     assert_eq!(refusal(&["small", "large"]), "items.0.optionIds must have from 1 to 1 of Size");
-    assert_eq!(refusal(&["small", "olives", "onion", "ham"]), "items.0.optionIds must have from 0 to 2 of Toppings");
-    assert_eq!(refusal(&["small", "ham", "ham"]), "items.0.optionIds has an option twice, or one that this dish lacks");
+    assert_eq!(
+        refusal(&["small", "olives", "onion", "ham"]),
+        "items.0.optionIds must have from 0 to 2 of Toppings"
+    );
+    assert_eq!(
+        refusal(&["small", "ham", "ham"]),
+        "items.0.optionIds has an option twice, or one that this dish lacks"
+    );
 }
 
 #[test]
 fn what_is_sold_out_is_named_until_it_is_restocked() {
     let pizzeria = pizzeria("8", ProfileForm::default());
-    let (with_ham, plain) = (basket(&pizzeria, 1, &["small", "ham"]), basket(&pizzeria, 1, &["small"]));
+    let (with_ham, plain) =
+        (basket(&pizzeria, 1, &["small", "ham"]), basket(&pizzeria, 1, &["small"]));
     let ham = Some(option(&pizzeria, "ham"));
     let no_ham = pizzeria.and([RestaurantEvent::SoldOut { dish: PIZZA, option: ham }]);
     assert_eq!(quote(no_ham.state(), &with_ham).unwrap_err().to_string(), "ham is sold out");
@@ -90,12 +101,22 @@ fn what_is_sold_out_is_named_until_it_is_restocked() {
 
 #[test]
 fn the_minimum_and_the_radius_are_inclusive() {
-    let terms = ProfileForm { minimum_order: decimal("16"), delivery_radius: Some(Some(2501.0)), ..ProfileForm::default() };
+    let terms = ProfileForm {
+        minimum_order: decimal("16"),
+        delivery_radius: Some(Some(2501.0)),
+        ..ProfileForm::default()
+    };
     let pizzeria = pizzeria("8", terms);
     let (one, two) = (basket(&pizzeria, 1, &["small"]), basket(&pizzeria, 2, &["small"]));
     assert!(quote(pizzeria.state(), &two).is_ok());
-    assert_eq!(quote(pizzeria.state(), &one), Err(Rejection::BelowMinimum { minimum: money("16 EUR") }));
-    assert_eq!(quote(pizzeria.state(), &Basket { door: north_of_kitchen(2502.0), ..two }), Err(Rejection::OutOfRange));
+    assert_eq!(
+        quote(pizzeria.state(), &one),
+        Err(Rejection::BelowMinimum { minimum: money("16 EUR") })
+    );
+    assert_eq!(
+        quote(pizzeria.state(), &Basket { door: north_of_kitchen(2502.0), ..two }),
+        Err(Rejection::OutOfRange)
+    );
 }
 
 proptest! {

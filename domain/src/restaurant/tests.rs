@@ -10,7 +10,8 @@ const REQUEST: Fingerprint = Fingerprint::from_u128(1);
 /// In Warsaw.
 pub fn restaurant(currency: &str, terms: ProfileForm) -> Given<Restaurant> {
     let (name, time_zone) = ("Roma".into(), "Europe/Warsaw".into());
-    let form = Registration { name, location: KITCHEN, currency: currency.into(), time_zone, terms };
+    let form =
+        Registration { name, location: KITCHEN, currency: currency.into(), time_zone, terms };
     let (currency, profile) = form.check().unwrap();
     given([RestaurantRegistered { request: REQUEST, currency, profile: Box::new(profile) }])
 }
@@ -21,7 +22,10 @@ pub fn pizza_form(price: &str) -> DishForm {
         name: name.into(),
         least,
         most: Some(most),
-        options: options.iter().map(|&(name, price)| OptionForm { name: name.into(), price: price.into() }).collect(),
+        options: options
+            .iter()
+            .map(|&(name, price)| OptionForm { name: name.into(), price: price.into() })
+            .collect(),
     };
     DishForm {
         name: Some("Pizza".into()),
@@ -44,23 +48,34 @@ fn pizzeria() -> Given<Restaurant> {
 }
 
 fn is_open(day: Weekday, opens: &str, closes: &str, utc: &str) -> bool {
-    let hours = vec![OpeningHours { day, opens: opens.parse().unwrap(), closes: closes.parse().unwrap() }];
-    let restaurant = restaurant("EUR", ProfileForm { hours: Some(Some(hours)), ..ProfileForm::default() });
+    let hours =
+        vec![OpeningHours { day, opens: opens.parse().unwrap(), closes: closes.parse().unwrap() }];
+    let restaurant =
+        restaurant("EUR", ProfileForm { hours: Some(Some(hours)), ..ProfileForm::default() });
     restaurant.state().is_open(format!("{utc}:00Z").parse().unwrap())
 }
 
 #[test]
 fn opening_hours_are_in_the_restaurants_time_zone_in_winter_and_summer() {
     let lunch = |utc| is_open(Weekday::Mon, "11:00", "14:00", utc);
-    assert_eq!(["2026-03-16T09:59", "2026-03-16T10:00", "2026-03-16T13:00"].map(lunch), [false, true, false]);
-    assert_eq!(["2026-06-15T08:59", "2026-06-15T09:00", "2026-06-15T12:00"].map(lunch), [false, true, false]);
+    assert_eq!(
+        ["2026-03-16T09:59", "2026-03-16T10:00", "2026-03-16T13:00"].map(lunch),
+        [false, true, false]
+    );
+    assert_eq!(
+        ["2026-06-15T08:59", "2026-06-15T09:00", "2026-06-15T12:00"].map(lunch),
+        [false, true, false]
+    );
     assert!(!lunch("2026-03-17T11:00"));
 }
 
 #[test]
 fn an_opening_runs_past_midnight_and_the_end_of_the_week() {
     let sunday_night = |utc| is_open(Weekday::Sun, "18:00", "02:00", utc);
-    assert_eq!(["2026-03-15T23:30", "2026-03-16T00:59", "2026-03-16T01:00"].map(sunday_night), [true, true, false]);
+    assert_eq!(
+        ["2026-03-15T23:30", "2026-03-16T00:59", "2026-03-16T01:00"].map(sunday_night),
+        [true, true, false]
+    );
     assert!(!sunday_night("2026-03-15T00:30"));
 }
 
@@ -73,13 +88,17 @@ fn a_closing_time_that_the_clocks_skip_is_at_the_jump() {
 #[test]
 fn a_closing_time_that_comes_twice_is_the_second() {
     let night = |utc| is_open(Weekday::Sat, "20:00", "02:30", utc);
-    assert_eq!(["2026-10-25T00:45", "2026-10-25T01:29", "2026-10-25T01:30"].map(night), [true, true, false]);
+    assert_eq!(
+        ["2026-10-25T00:45", "2026-10-25T01:29", "2026-10-25T01:30"].map(night),
+        [true, true, false]
+    );
 }
 
 #[test]
 fn a_backlog_pauses_at_the_limit_and_resumes_at_half() {
     let cause = PauseCause::Backlog;
-    let small = restaurant("EUR", ProfileForm { backlog_limit: Some(10), ..ProfileForm::default() });
+    let small =
+        restaurant("EUR", ProfileForm { backlog_limit: Some(10), ..ProfileForm::default() });
     small.when(Do::ReviewBacklog(9)).then_nothing();
     let paused = small.when(Do::ReviewBacklog(10)).then([RestaurantPaused { cause }]);
     paused.when(Do::ReviewBacklog(6)).then_nothing();
@@ -105,7 +124,9 @@ fn a_retry_of_adding_a_dish_neither_doubles_it_nor_brings_it_back() {
 
     let removed = pizzeria().when(Do::RemoveDish(PIZZA)).then([DishRemoved { dish: PIZZA }]);
     removed.when(Do::RemoveDish(PIZZA)).then_nothing();
-    removed.when(add(REQUEST)).then_refused(Rejection::conflict("the dish added with this key was removed", None));
+    removed
+        .when(add(REQUEST))
+        .then_refused(Rejection::conflict("the dish added with this key was removed", None));
 }
 
 #[test]
@@ -114,18 +135,27 @@ fn an_edit_keeps_what_it_does_not_name_and_the_ids_of_options() {
     let rename = DishForm { name: Some("Margherita".into()), ..DishForm::default() };
     let renamed = rename.applied_to(&"tenant".into(), old.clone()).unwrap();
     assert_eq!(renamed, Dish { name: "Margherita".into(), ..old.clone() });
-    assert_eq!(pizza_form("9").applied_to(&"tenant".into(), old.clone()).unwrap().option_groups, old.option_groups);
+    assert_eq!(
+        pizza_form("9").applied_to(&"tenant".into(), old.clone()).unwrap().option_groups,
+        old.option_groups
+    );
     pizzeria().when(Do::EditDish(old)).then_nothing();
 }
 
 #[test]
 fn sections_follow_the_restaurants_order_and_then_their_first_dish() {
-    let terms = ProfileForm { section_order: Some(vec!["Empty".into(), "Soups".into()]), ..ProfileForm::default() };
+    let terms = ProfileForm {
+        section_order: Some(vec!["Empty".into(), "Soups".into()]),
+        ..ProfileForm::default()
+    };
     let add = |restaurant, (id, section): (u128, Option<&str>)| {
         let form = DishForm { section: Some(section.map(Into::into)), ..pizza_form("8") };
         with_dish(restaurant, DishId::from_u128(id), form)
     };
-    let menu = (1..).zip([Some("Mains"), None, Some("Soups"), Some("Mains")]).fold(restaurant("EUR", terms), add);
-    let sections: Vec<_> = menu.state().sections().into_iter().map(|(name, dishes)| (name, dishes.len())).collect();
+    let menu = (1..)
+        .zip([Some("Mains"), None, Some("Soups"), Some("Mains")])
+        .fold(restaurant("EUR", terms), add);
+    let sections: Vec<_> =
+        menu.state().sections().into_iter().map(|(name, dishes)| (name, dishes.len())).collect();
     assert_eq!(sections, [(Some("Soups"), 1), (Some("Mains"), 2), (None, 1)]);
 }

@@ -40,7 +40,10 @@ fn an_offer_needs_a_shipper_who_is_online_and_has_no_other() {
 
 #[test]
 fn an_offer_lasts_twenty_seconds() {
-    assert_eq!(offered().state().offer.as_ref().unwrap().expires_at, at(0) + TimeDelta::seconds(20));
+    assert_eq!(
+        offered().state().offer.as_ref().unwrap().expires_at,
+        at(0) + TimeDelta::seconds(20)
+    );
     let last_moment = offered().after(TimeDelta::milliseconds(19_999));
     last_moment.when(accept(&[SOUP])).then([OfferAccepted { offer: FIRST, orders: vec![SOUP] }]);
     last_moment.when(Do::EndOffer { offer: FIRST }).then([OfferWithdrawn { offer: FIRST }]);
@@ -52,7 +55,8 @@ fn an_offer_lasts_twenty_seconds() {
 
 #[test]
 fn an_answer_can_be_repeated_but_not_changed() {
-    let declined = offered().when(Do::Decline { offer: FIRST }).then([OfferDeclined { offer: FIRST }]);
+    let declined =
+        offered().when(Do::Decline { offer: FIRST }).then([OfferDeclined { offer: FIRST }]);
     declined.when(Do::Decline { offer: FIRST }).then_nothing();
     declined.when(accept(&[SOUP])).then_refused(closed());
 }
@@ -71,14 +75,20 @@ fn a_delayed_answer_or_expiry_cannot_hit_a_newer_offer() {
 
 #[test]
 fn going_offline_withdraws_the_offer() {
-    offered().when(Do::GoOffline).then([OfferWithdrawn { offer: FIRST }, WentOffline {}]).when(Do::GoOffline).then_nothing();
+    offered()
+        .when(Do::GoOffline)
+        .then([OfferWithdrawn { offer: FIRST }, WentOffline {}])
+        .when(Do::GoOffline)
+        .then_nothing();
 }
 
 #[test]
 fn the_rest_of_a_bundle_stays_when_one_order_leaves() {
     let cause = ReleaseCause::Cancelled;
     let loaded = offered().and([OfferAccepted { offer: FIRST, orders: vec![SOUP, RICE] }]);
-    let left = loaded.when(Do::Release { order: SOUP, cause }).then([OrderReleased { order: SOUP, cause }]);
+    let left = loaded
+        .when(Do::Release { order: SOUP, cause })
+        .then([OrderReleased { order: SOUP, cause }]);
     assert_eq!(left.state().stops().collect::<Vec<_>>(), [Stop::Pickup(RICE), Stop::Dropoff(RICE)]);
     left.when(Do::Release { order: SOUP, cause }).then_nothing();
 }
@@ -90,6 +100,12 @@ fn food_in_the_bag_goes_before_food_in_a_kitchen() {
     let transferred = loaded.when(Do::Hold { order: CAKE, collected: true });
     let loaded = transferred.then([OrderGiven { order: CAKE }, OrderCollected { order: CAKE }]);
     assert_eq!(loaded.state().next_dropoff(), Some(CAKE));
-    let stops = [Stop::Dropoff(CAKE), Stop::Pickup(SOUP), Stop::Pickup(RICE), Stop::Dropoff(SOUP), Stop::Dropoff(RICE)];
+    let stops = [
+        Stop::Dropoff(CAKE),
+        Stop::Pickup(SOUP),
+        Stop::Pickup(RICE),
+        Stop::Dropoff(SOUP),
+        Stop::Dropoff(RICE),
+    ];
     assert_eq!(loaded.state().stops().collect::<Vec<_>>(), stops);
 }

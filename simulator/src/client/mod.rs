@@ -62,6 +62,20 @@ impl Reply {
     }
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page<T> {
+    nodes: Vec<T>,
+    page_info: PageInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
 /// One caller of one node. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
@@ -88,6 +102,23 @@ impl Client {
         variables: Value,
     ) -> Result<T, ClientError> {
         self.post::<Reply>(query, variables).await?.field()
+    }
+
+    /// Every node of a connection. The query takes `$after`, and asks for `nodes` and `pageInfo`.
+    pub async fn all_pages<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        mut variables: Value,
+    ) -> Result<Vec<T>, ClientError> {
+        let mut all = Vec::new();
+        loop {
+            let Page { nodes, page_info } = self.call(query, variables.clone()).await?;
+            all.extend::<Vec<T>>(nodes);
+            if !page_info.has_next_page {
+                return Ok(all);
+            }
+            variables["after"] = page_info.end_cursor.into();
+        }
     }
 
     /// Runs any operation, and gives the whole reply, errors included.

@@ -19,18 +19,26 @@ use super::*;
 use crate::order::{Evidence, Notice, OrderCommand, OrderCommand::*};
 
 fn any_notice() -> impl Strategy<Value = Notice> {
-    let amount = select(vec!["20.00 EUR", "20.00 EUR", "20.00 EUR", "19.99 EUR", "20.00 USD"]).prop_map(money);
-    (0..8, select(vec!["a", "a", "b"]).prop_map(charge), amount, 1..4u32).prop_map(|(kind, charge, amount, refund)| match kind {
-        0..=2 => Notice::Authorized { charge, amount },
-        3 | 4 => Notice::Captured { charge, amount },
-        5 => Notice::Declined { charge },
-        6 => Notice::Voided { charge },
-        _ => Notice::Refunded { refund },
-    })
+    let amount = select(vec!["20.00 EUR", "20.00 EUR", "20.00 EUR", "19.99 EUR", "20.00 USD"])
+        .prop_map(money);
+    (0..8, select(vec!["a", "a", "b"]).prop_map(charge), amount, 1..4u32).prop_map(
+        |(kind, charge, amount, refund)| match kind {
+            0..=2 => Notice::Authorized { charge, amount },
+            3 | 4 => Notice::Captured { charge, amount },
+            5 => Notice::Declined { charge },
+            6 => Notice::Voided { charge },
+            _ => Notice::Refunded { refund },
+        },
+    )
 }
 
 fn any_command() -> impl Strategy<Value = OrderCommand> {
-    let evidence = select(vec![None, Some(Evidence::RightPin), Some(Evidence::WrongPin), Some(Evidence::Note)]);
+    let evidence = select(vec![
+        None,
+        Some(Evidence::RightPin),
+        Some(Evidence::WrongPin),
+        Some(Evidence::Note),
+    ]);
     let by_shipper = (select(vec![ANA, ANA, BEN]), evidence).prop_flat_map(|(by, evidence)| {
         select(vec![
             Accept { by },
@@ -75,8 +83,12 @@ fn enter(ledgers: &mut HashMap<Option<String>, Ledger>, event: &OrderEvent) {
     };
     let ledger = ledgers.entry(charge).or_default();
     match event {
-        PaymentAuthorized { amount, accepted, .. } => (ledger.authorized, ledger.accepted) = (amount.amount(), *accepted),
-        CashCollected { amount } => (ledger.taken, ledger.accepted) = (ledger.taken + amount.amount(), true),
+        PaymentAuthorized { amount, accepted, .. } => {
+            (ledger.authorized, ledger.accepted) = (amount.amount(), *accepted)
+        }
+        CashCollected { amount } => {
+            (ledger.taken, ledger.accepted) = (ledger.taken + amount.amount(), true)
+        }
         PaymentCaptured { .. } => ledger.taken += ledger.authorized,
         RefundRequested { amount, .. } => ledger.refunded += amount.amount(),
         CaptureRequested { .. } => ledger.capture_asked = true,

@@ -51,10 +51,16 @@ fn the_kitchen_cannot_confirm_before_the_total_is_authorised() {
 
 #[test]
 fn a_wrong_amount_a_wrong_currency_and_a_second_payment_are_voided() {
-    for (order, amount) in [(unpaid(), "19.99 EUR"), (unpaid(), "20.00 USD"), (prepaid(Placed), TOTAL), (cash(Placed), TOTAL)] {
+    for (order, amount) in [
+        (unpaid(), "19.99 EUR"),
+        (unpaid(), "20.00 USD"),
+        (prepaid(Placed), TOTAL),
+        (cash(Placed), TOTAL),
+    ] {
         let released = order.state().released_at;
         let heard = order.when(hears(authorized("b", amount)));
-        let after = heard.then([authorization("b", amount, false), VoidRequested { charge: charge("b") }]);
+        let after =
+            heard.then([authorization("b", amount, false), VoidRequested { charge: charge("b") }]);
         assert_eq!(after.state().released_at, released);
     }
 }
@@ -63,12 +69,17 @@ fn a_wrong_amount_a_wrong_currency_and_a_second_payment_are_voided() {
 fn a_notice_that_comes_twice_or_after_a_later_one_adds_nothing() {
     prepaid(Confirmed).when(hears(authorized("a", TOTAL))).then_nothing();
     prepaid(Confirmed).when(hears(Notice::Declined { charge: charge("a") })).then_nothing();
-    unpaid().and([PaymentVoided { charge: charge("a") }]).when(hears(authorized("a", TOTAL))).then_nothing();
+    unpaid()
+        .and([PaymentVoided { charge: charge("a") }])
+        .when(hears(authorized("a", TOTAL)))
+        .then_nothing();
 }
 
 #[test]
 fn a_capture_that_overtakes_its_authorisation_stands_for_both() {
-    let paid = unpaid().when(hears(captured("a"))).then([authorization("a", TOTAL, true), PaymentCaptured { charge: charge("a") }]);
+    let paid = unpaid()
+        .when(hears(captured("a")))
+        .then([authorization("a", TOTAL, true), PaymentCaptured { charge: charge("a") }]);
     paid.when(hears(authorized("a", TOTAL))).then_nothing();
 }
 
@@ -81,16 +92,19 @@ fn a_capture_of_another_amount_than_was_authorised_is_refused() {
 
 #[test]
 fn a_declined_card_can_be_tried_again() {
-    let declined = unpaid().when(hears(Notice::Declined { charge: charge("a") })).then([PaymentDeclined { charge: charge("a") }]);
+    let declined = unpaid()
+        .when(hears(Notice::Declined { charge: charge("a") }))
+        .then([PaymentDeclined { charge: charge("a") }]);
     declined.when(hears(authorized("a", TOTAL))).then([authorization("a", TOTAL, true)]);
 }
 
 #[test]
 fn delivery_asks_for_the_capture() {
-    let delivered = prepaid(PickedUp).when(Deliver { by: ANA, occurred_at: None, evidence: None }).then([
-        OrderDelivered { occurred_at: at(0), proof: None },
-        CaptureRequested { charge: charge("a"), amount: money(TOTAL) },
-    ]);
+    let delivered =
+        prepaid(PickedUp).when(Deliver { by: ANA, occurred_at: None, evidence: None }).then([
+            OrderDelivered { occurred_at: at(0), proof: None },
+            CaptureRequested { charge: charge("a"), amount: money(TOTAL) },
+        ]);
     assert!(delivered.state().payment.awaits_provider());
     let paid = delivered.when(hears(captured("a"))).then([PaymentCaptured { charge: charge("a") }]);
     assert_eq!(paid.state().payment_status(), PaymentStatus::Paid);
@@ -100,9 +114,12 @@ fn delivery_asks_for_the_capture() {
 #[test]
 fn cancellation_and_failure_ask_for_a_void_or_for_what_is_left_to_refund() {
     let cause = CancelCause::Restaurant;
-    prepaid(Placed).when(Cancel(cause)).then([OrderCancelled { cause }, VoidRequested { charge: charge("a") }]);
+    prepaid(Placed)
+        .when(Cancel(cause))
+        .then([OrderCancelled { cause }, VoidRequested { charge: charge("a") }]);
 
-    let partly_refunded = prepaid(PickedUp).and([PaymentCaptured { charge: charge("a") }, own_refund(1, "5 EUR")]);
+    let partly_refunded =
+        prepaid(PickedUp).and([PaymentCaptured { charge: charge("a") }, own_refund(1, "5 EUR")]);
     let failed = partly_refunded.when(Fail).then([OrderFailed {}, own_refund(2, "15 EUR")]);
     assert_eq!(failed.state().payment_status(), PaymentStatus::Refunded);
 }
@@ -111,8 +128,11 @@ fn cancellation_and_failure_ask_for_a_void_or_for_what_is_left_to_refund() {
 fn money_that_comes_after_a_cancellation_goes_back() {
     let cancelled = unpaid().and([OrderCancelled { cause: CancelCause::Unpaid }]);
     let heard = cancelled.when(hears(authorized("a", TOTAL)));
-    let voiding = heard.then([authorization("a", TOTAL, false), VoidRequested { charge: charge("a") }]);
-    voiding.when(hears(captured("a"))).then([PaymentCaptured { charge: charge("a") }, own_refund(1, TOTAL)]);
+    let voiding =
+        heard.then([authorization("a", TOTAL, false), VoidRequested { charge: charge("a") }]);
+    voiding
+        .when(hears(captured("a")))
+        .then([PaymentCaptured { charge: charge("a") }, own_refund(1, TOTAL)]);
 }
 
 #[test]
@@ -126,25 +146,38 @@ fn a_payment_after_closing_time_cancels_the_order_and_is_voided() {
 
 #[test]
 fn a_payment_that_the_provider_voids_cancels_the_order_or_is_raised() {
-    let (voided, event) = (hears(Notice::Voided { charge: charge("a") }), PaymentVoided { charge: charge("a") });
-    prepaid(Confirmed).when(voided.clone()).then([event.clone(), OrderCancelled { cause: CancelCause::Unpaid }]);
+    let (voided, event) =
+        (hears(Notice::Voided { charge: charge("a") }), PaymentVoided { charge: charge("a") });
+    prepaid(Confirmed)
+        .when(voided.clone())
+        .then([event.clone(), OrderCancelled { cause: CancelCause::Unpaid }]);
     prepaid(Preparing).when(voided).then([event, ConcernRaised { concern: Concern::PaymentLost }]);
 }
 
 #[test]
 fn refunds_stop_at_what_was_paid() {
-    prepaid(PickedUp).when(refund(1, "1")).then_refused(Rejection::RefundTooLarge { refundable: money("0 EUR") });
+    prepaid(PickedUp)
+        .when(refund(1, "1"))
+        .then_refused(Rejection::RefundTooLarge { refundable: money("0 EUR") });
 
     let paid = prepaid(Delivered).and([PaymentCaptured { charge: charge("a") }]);
     let request = Some(RefundId::from_u128(1));
-    let requested = RefundRequested { refund: 1, charge: Some(charge("a")), amount: money("12.50 EUR"), request };
+    let requested = RefundRequested {
+        refund: 1,
+        charge: Some(charge("a")),
+        amount: money("12.50 EUR"),
+        request,
+    };
     let refunded = paid.when(refund(1, "12.5")).then([requested]);
     assert_eq!(refunded.state().payment_status(), PaymentStatus::PartlyRefunded);
-    refunded.when(refund(2, "7.51")).then_refused(Rejection::RefundTooLarge { refundable: money("7.50 EUR") });
+    refunded
+        .when(refund(2, "7.51"))
+        .then_refused(Rejection::RefundTooLarge { refundable: money("7.50 EUR") });
     refunded.when(refund(1, "12.50")).then_nothing();
     refunded.when(refund(1, "1")).then_refused(Rejection::IdempotencyMismatch);
 
-    let settled = refunded.when(hears(Notice::Refunded { refund: 1 })).then([RefundSettled { refund: 1 }]);
+    let settled =
+        refunded.when(hears(Notice::Refunded { refund: 1 })).then([RefundSettled { refund: 1 }]);
     settled.when(hears(Notice::Refunded { refund: 1 })).then_nothing();
     settled.when(hears(Notice::Refunded { refund: 2 })).then_refused(Rejection::NotFound("refund"));
 }
@@ -154,7 +187,12 @@ fn a_refund_of_cash_needs_no_provider() {
     let paid = cash(Delivered).and([CashCollected { amount: money(TOTAL) }]);
     paid.when(refund(1, "0")).then_refused(Rejection::invalid("amount", "must be more than zero"));
     paid.when(refund(1, "3")).then([
-        RefundRequested { refund: 1, charge: None, amount: money("3 EUR"), request: Some(RefundId::from_u128(1)) },
+        RefundRequested {
+            refund: 1,
+            charge: None,
+            amount: money("3 EUR"),
+            request: Some(RefundId::from_u128(1)),
+        },
         RefundSettled { refund: 1 },
     ]);
 }

@@ -53,7 +53,9 @@ fn the_kitchen_must_confirm_before_anything_else() {
 
 #[test]
 fn skipped_kitchen_steps_are_recorded() {
-    cash(Confirmed).when(MarkReady).then([PreparationStarted { implied: true }, OrderReady { implied: false }]);
+    cash(Confirmed)
+        .when(MarkReady)
+        .then([PreparationStarted { implied: true }, OrderReady { implied: false }]);
     cash(Confirmed).when(PickUp { by: ANA, occurred_at: None }).then([
         PreparationStarted { implied: true },
         OrderReady { implied: true },
@@ -64,7 +66,9 @@ fn skipped_kitchen_steps_are_recorded() {
 #[test]
 fn repeating_a_step_adds_nothing_however_far_the_order_has_come() {
     let pick_up = PickUp { by: ANA, occurred_at: None };
-    for command in [Confirm { ready_at: None }, StartPreparing, MarkReady, pick_up, deliver(None), Complete] {
+    for command in
+        [Confirm { ready_at: None }, StartPreparing, MarkReady, pick_up, deliver(None), Complete]
+    {
         cash(Delivered).when(command).then_nothing();
     }
     cash(PickedUp).when(Accept { by: ANA }).then_nothing();
@@ -96,22 +100,33 @@ fn only_whoever_cancelled_can_repeat_it() {
 #[test]
 fn a_ready_time_is_revised_until_the_food_is_ready() {
     let revise = |minute| ReviseReadyTime { ready_at: at(minute) };
-    cash(Preparing).when(revise(20)).then([ReadyTimeRevised { ready_at: at(20) }]).when(revise(20)).then_nothing();
+    cash(Preparing)
+        .when(revise(20))
+        .then([ReadyTimeRevised { ready_at: at(20) }])
+        .when(revise(20))
+        .then_nothing();
     cash(Preparing).when(revise(-3)).then([ReadyTimeRevised { ready_at: at(0) }]);
-    cash(Preparing).when(revise(25 * 60)).then_refused(Rejection::invalid("readyAt", "must be within 24 hours"));
+    cash(Preparing)
+        .when(revise(25 * 60))
+        .then_refused(Rejection::invalid("readyAt", "must be within 24 hours"));
     cash(ReadyForPickup).when(revise(20)).then_refused(too_late(ReadyForPickup));
 }
 
 #[test]
 fn an_order_has_one_shipper() {
     let taken = Rejection::conflict("another shipper has the order", Some(Confirmed));
-    unassigned().when(Accept { by: ANA }).then([ShipperAssigned { shipper: ANA }]).when(Accept { by: BEN }).then_refused(taken);
+    unassigned()
+        .when(Accept { by: ANA })
+        .then([ShipperAssigned { shipper: ANA }])
+        .when(Accept { by: BEN })
+        .then_refused(taken);
     cash(Confirmed).when(PickUp { by: BEN, occurred_at: None }).then_refused(not_yours(Confirmed));
 }
 
 #[test]
 fn an_order_is_handed_back_only_before_pickup() {
-    let handed_back = cash(ReadyForPickup).when(HandBack { by: ANA }).then([OrderHandedBack { shipper: ANA }]);
+    let handed_back =
+        cash(ReadyForPickup).when(HandBack { by: ANA }).then([OrderHandedBack { shipper: ANA }]);
     assert!(handed_back.state().needs_shipper());
     handed_back.and([ShipperAssigned { shipper: BEN }]).when(HandBack { by: ANA }).then_nothing();
     cash(PickedUp).when(HandBack { by: ANA }).then_refused(too_late(PickedUp));
@@ -122,7 +137,8 @@ fn a_dispatcher_reassigns_before_pickup_and_transfers_after() {
     cash(Preparing).when(Assign { to: BEN }).then([ShipperAssigned { shipper: BEN }]);
     cash(Preparing).when(Transfer { to: BEN }).then_refused(too_late(Preparing));
     cash(PickedUp).when(Assign { to: BEN }).then_refused(too_late(PickedUp));
-    let transferred = cash(PickedUp).when(Transfer { to: BEN }).then([ShipperAssigned { shipper: BEN }]);
+    let transferred =
+        cash(PickedUp).when(Transfer { to: BEN }).then([ShipperAssigned { shipper: BEN }]);
     transferred.when(deliver(None)).then_refused(not_yours(PickedUp));
 }
 
@@ -183,7 +199,9 @@ fn where_proof_is_required_a_pin_or_a_note_will_do() {
 
 #[test]
 fn five_wrong_pins_lock_even_the_right_one_out() {
-    let guess = |order: Given<Order>, _| order.when(deliver(Some(Evidence::WrongPin))).then([PinRefused {}]);
+    let guess = |order: Given<Order>, _| {
+        order.when(deliver(Some(Evidence::WrongPin))).then([PinRefused {}])
+    };
     let locked = (0..5).fold(cash(PickedUp), guess);
     locked.when(deliver(Some(Evidence::RightPin))).then_refused(Rejection::PinLocked);
     assert!(locked.when(deliver(Some(Evidence::Note))).decision.is_ok());
@@ -191,9 +209,10 @@ fn five_wrong_pins_lock_even_the_right_one_out() {
 
 #[test]
 fn unpaid_and_unconfirmed_orders_cancel_themselves() {
-    for (method, minutes, cause) in
-        [(PaymentMethod::Prepaid, 15, CancelCause::Unpaid), (PaymentMethod::Cash, 10, CancelCause::Unconfirmed)]
-    {
+    for (method, minutes, cause) in [
+        (PaymentMethod::Prepaid, 15, CancelCause::Unpaid),
+        (PaymentMethod::Cash, 10, CancelCause::Unconfirmed),
+    ] {
         let almost = placed(method).after(MINUTE * minutes - SECOND);
         almost.when(Tick).then_nothing();
         almost.after(SECOND).when(Tick).then([OrderCancelled { cause }]).when(Tick).then_nothing();
@@ -207,7 +226,8 @@ fn an_order_with_no_shipper_is_raised_once_until_it_gets_one() {
     let raised = unassigned().after(MINUTE * 10).when(Tick).then([ConcernRaised { concern }]);
     raised.when(Tick).then_nothing();
 
-    let handed_back = raised.and([ShipperAssigned { shipper: ANA }, OrderHandedBack { shipper: ANA }]);
+    let handed_back =
+        raised.and([ShipperAssigned { shipper: ANA }, OrderHandedBack { shipper: ANA }]);
     handed_back.when(Tick).then_nothing();
     handed_back.after(MINUTE * 10).when(Tick).then([ConcernRaised { concern }]);
 }
@@ -220,7 +240,8 @@ fn having_no_shipper_is_no_concern_while_the_food_is_far_from_ready() {
 
 #[test]
 fn a_silent_shipper_is_raised_and_cleared_on_reporting_again() {
-    let (concern, heard) = (Concern::ShipperSilent, |minute| CheckOn { shipper: ANA, heard_at: Some(at(minute)) });
+    let (concern, heard) =
+        (Concern::ShipperSilent, |minute| CheckOn { shipper: ANA, heard_at: Some(at(minute)) });
     let riding = cash(PickedUp).after(MINUTE * 10);
     riding.when(heard(8)).then_nothing();
     riding.when(CheckOn { shipper: BEN, heard_at: None }).then_nothing();

@@ -1,0 +1,175 @@
+//! Many customers ordering two dishes each from many restaurants.
+
+use std::{cell::Cell, time::Duration};
+
+use anyhow::ensure;
+use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
+use rand::seq::IndexedRandom;
+use schema::Role;
+use serde_json::{Value, json};
+use simulator::client::Client;
+use sqlx::PgPool;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::rig::{Connection, Servers};
+
+/// With this many, no default rate limit or backlog limit is reached.
+const RESTAURANTS: usize = 5_000;
+const CUSTOMERS: usize = 10_000;
+/// The load waits while the slowest view is further behind than this.
+const MAX_LAG_EVENTS: i64 = 10_000;
+const CHECK_LAG_EVERY: Duration = Duration::from_millis(100);
+const CATCH_UP_WITHIN: Duration = Duration::from_secs(60);
+
+const PLACE_ORDER: &str = "mutation($input: PlaceOrderInput!) \
+    { placeOrder(input: $input) { id status total { amount currency } } }";
+/// Stands where each request puts a key of its own.
+const KEY: &str = "%KEY%";
+/// The price of one of the first dish and two of the second, which a good reply holds.
+const TOTAL: &str = r#""amount":"125000""#;
+
+pub struct Market {
+    /// A request for each restaurant.
+    requests: Vec<String>,
+    tokens: Vec<String>,
+}
+
+impl Market {
+    pub async fn open(servers: &Servers, address: &str) -> anyhow::Result<Market> {
+        let client = Client::new(&format!("http://{address}"))?;
+        let opening = stream::iter(0..RESTAURANTS).map(async |number| {
+            let admin = servers.token(Role::Admin, &format!("admin-{number}"))?;
+            open_restaurant(&client.with_token(&admin)).await
+        });
+        let tokens =
+            (0..CUSTOMERS).map(|n| servers.token(Role::Customer, &format!("customer-{n}")));
+        Ok(Market {
+            requests: opening.buffer_unordered(64).try_collect().await?,
+            tokens: tokens.collect::<Result<_, _>>()?,
+        })
+    }
+
+    async fn order(&self, connection: &mut Connection) -> anyhow::Result<()> {
+        let pick = |from| <[String]>::choose(from, &mut rand::rng()).map_or("", String::as_str);
+        let request =
+            pick(&self.requests).replace(KEY, &format!("{:032x}", rand::random::<u128>()));
+        let reply =
+            str::from_utf8(connection.post("/graphql", pick(&self.tokens), &request).await?)?;
+        ensure!(reply.contains(TOTAL), "an order was not taken: {reply}");
+        Ok(())
+    }
+}
+
+/// Gives the request that orders from it.
+async fn open_restaurant(admin: &Client) -> anyhow::Result<String> {
+    let register =
+        "mutation($input: RegisterRestaurantInput!) { registerRestaurant(input: $input) { id } }";
+    let input = json!({
+        "name": "Quán Ngon",
+        "location": { "lat": 10.7769, "lng": 106.7009 },
+        "currency": "VND",
+        "timeZone": "Asia/Ho_Chi_Minh",
+    });
+    let restaurant: Value = admin.call(register, json!({ "input": input })).await?;
+    let mut items = Vec::new();
+    for (name, price, quantity) in [("Phở bò", "55000", 1), ("Bánh mì", "35000", 2)] {
+        let add = "mutation($input: AddDishInput!) { addDish(input: $input) { id } }";
+        let input = json!({ "restaurantId": restaurant["id"], "name": name, "price": price });
+        let dish: Value = admin.call(add, json!({ "input": input })).await?;
+        items.push(json!({ "dishId": dish["id"], "quantity": quantity }));
+    }
+    let input = json!({
+        "idempotencyKey": KEY,
+        "restaurantId": restaurant["id"],
+        "items": items,
+        "dropoff": { "location": { "lat": 10.79, "lng": 106.71 }, "address": "12 Lê Lợi" },
+    });
+    Ok(json!({ "query": PLACE_ORDER, "variables": { "input": input } }).to_string())
+}
+
+pub struct Load {
+    market: Market,
+    connections: Vec<Connection>,
+    database: PgPool,
+}
+
+pub struct Run {
+    /// One for each order, shortest first.
+    latencies: Vec<Duration>,
+    pub until_in_views: Duration,
+    pub most_lag: i64,
+}
+
+impl Run {
+    pub fn orders(&self) -> u64 {
+        self.latencies.len() as u64
+    }
+
+    pub fn latency_ms(&self, quantile: f64) -> Option<f64> {
+        let latency = self.latencies.get((self.latencies.len() as f64 * quantile) as usize)?;
+        Some((latency.as_secs_f64() * 1e4).round() / 10.0)
+    }
+}
+
+impl Load {
+    pub async fn connect(
+        address: &str,
+        connections: u16,
+        market: Market,
+        database: PgPool,
+    ) -> anyhow::Result<Load> {
+        let connections = try_join_all((0..connections).map(|_| Connection::open(address))).await?;
+        Ok(Load { market, connections, database })
+    }
+
+    /// Orders flat out, or at so many a second. At a fixed rate, an order's latency counts from
+    /// when it was due, so a stall is charged to all the orders that it holds up.
+    pub async fn run(&mut self, length: Duration, rate: Option<f64>) -> anyhow::Result<Run> {
+        let Load { market, connections, database } = self;
+        let (start, sent, lag) = (Instant::now(), Cell::new(0_u32), Cell::new(0));
+        let customer = async |connection: &mut Connection| {
+            let mut latencies = Vec::new();
+            loop {
+                let number = f64::from(sent.replace(sent.get() + 1));
+                let due = rate.map(|rate| start + Duration::from_secs_f64(number / rate));
+                if let Some(due) = due.filter(|due| *due > Instant::now()) {
+                    sleep_until(due).await;
+                }
+                while lag.get() > MAX_LAG_EVENTS && start.elapsed() < length {
+                    sleep(CHECK_LAG_EVERY / 4).await;
+                }
+                let due = due.unwrap_or_else(Instant::now);
+                if due >= start + length {
+                    return anyhow::Ok(latencies);
+                }
+                market.order(connection).await?;
+                latencies.push(due.elapsed());
+            }
+        };
+        let watch_lag = async {
+            let mut most = 0;
+            while start.elapsed() < length {
+                lag.set(lag_of(database).await?);
+                most = lag.get().max(most);
+                sleep(CHECK_LAG_EVERY).await;
+            }
+            Ok(most)
+        };
+        let customers = try_join_all(connections.iter_mut().map(&customer));
+        let (latencies, most_lag) = tokio::try_join!(customers, watch_lag)?;
+
+        while lag_of(database).await? > 0 {
+            ensure!(start.elapsed() < length + CATCH_UP_WITHIN, "the views did not catch up");
+            sleep(CHECK_LAG_EVERY / 4).await;
+        }
+        let (until_in_views, mut latencies) = (start.elapsed(), latencies.concat());
+        latencies.sort_unstable();
+        Ok(Run { latencies, until_in_views, most_lag })
+    }
+}
+
+/// How many events the slowest view has yet to take in.
+async fn lag_of(database: &PgPool) -> anyhow::Result<i64> {
+    let lag = "SELECT position - (SELECT min(position) FROM view_progress) FROM log_head";
+    Ok(sqlx::query_scalar(lag).fetch_one(database).await?)
+}

@@ -1,0 +1,114 @@
+//! What a benchmark of the server runs on: the release binary, on private servers.
+
+mod cpu;
+mod http;
+
+use std::{collections::BTreeMap, env, process::Stdio};
+
+use anyhow::{Context, bail};
+use chrono::{TimeDelta, Utc};
+use jsonwebtoken::{EncodingKey, Header};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use schema::Role;
+use serde_json::json;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader, Lines},
+    process::{Child, ChildStdout, Command},
+};
+
+pub use self::{cpu::CpuTimes, http::Connection};
+
+/// Postgres with fsync on, Redis and Kafka, all new.
+pub struct Servers {
+    process: Waybill,
+    settings: BTreeMap<String, String>,
+    key: EncodingKey,
+}
+
+impl Servers {
+    pub async fn start() -> anyhow::Result<Servers> {
+        let mut process = Waybill::spawn(&["services", "--kafka"], &BTreeMap::new())?;
+        let mut settings = BTreeMap::new();
+        while !settings.contains_key("KAFKA_BROKERS") {
+            let line = process.line_after("export ").await?;
+            let (name, value) = line.split_once('=').context("not a setting")?;
+            settings.insert(name.to_owned(), value.trim_matches('\'').to_owned());
+        }
+        let key = EncodingKey::from_secret(settings["WAYBILL_JWT_SECRET"].as_bytes())?;
+        Ok(Servers { process, settings, key })
+    }
+
+    pub fn database_url(&self) -> &str {
+        &self.settings["DATABASE_URL"]
+    }
+
+    pub fn token(&self, role: Role, subject: &str) -> anyhow::Result<String> {
+        let expiry = (Utc::now() + TimeDelta::days(1)).timestamp();
+        let claims = json!({ "tenant": "bench", "role": role, "sub": subject, "exp": expiry });
+        Ok(jsonwebtoken::encode(&Header::default(), &claims, &self.key)?)
+    }
+
+    /// Starts a node with every role and default settings. Gives its address too.
+    pub async fn serve(&self) -> anyhow::Result<(Waybill, String)> {
+        let mut node = Waybill::spawn(&["serve", "--listen", "127.0.0.1:0"], &self.settings)?;
+        let address = node.line_after("listening on http://").await?;
+        Ok((node, address))
+    }
+
+    pub async fn stop(self) -> anyhow::Result<()> {
+        self.process.stop().await
+    }
+}
+
+/// A run of the `waybill` binary that was built beside this one. Dropping it asks it to stop.
+pub struct Waybill {
+    child: Child,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl Waybill {
+    fn spawn(arguments: &[&str], settings: &BTreeMap<String, String>) -> anyhow::Result<Waybill> {
+        let program = env::current_exe()?.with_file_name("waybill");
+        let mut command = Command::new(&program);
+        // Settings left in the shell would change what is measured.
+        for (name, _) in env::vars_os() {
+            if ["WAYBILL_", "KAFKA_"].iter().any(|own| name.to_string_lossy().starts_with(own)) {
+                command.env_remove(name);
+            }
+        }
+        let spawned = command.args(arguments).envs(settings).stdout(Stdio::piped()).spawn();
+        let mut child = spawned.with_context(|| format!("cannot run {}", program.display()))?;
+        let output = BufReader::new(child.stdout.take().context("no output")?).lines();
+        Ok(Waybill { child, output })
+    }
+
+    async fn line_after(&mut self, start: &str) -> anyhow::Result<String> {
+        while let Some(line) = self.output.next_line().await? {
+            if let Some(rest) = line.strip_prefix(start) {
+                return Ok(rest.to_owned());
+            }
+        }
+        bail!("waybill ended early ({})", self.child.wait().await?)
+    }
+
+    pub async fn stop(mut self) -> anyhow::Result<()> {
+        self.terminate()?;
+        self.child.wait().await?;
+        Ok(())
+    }
+
+    fn terminate(&self) -> nix::Result<()> {
+        self.child.id().map_or(Ok(()), |id| kill(Pid::from_raw(id.cast_signed()), Signal::SIGTERM))
+    }
+}
+
+impl Drop for Waybill {
+    fn drop(&mut self) {
+        if let Err(error) = self.terminate() {
+            eprintln!("cannot stop waybill: {error}");
+        }
+    }
+}

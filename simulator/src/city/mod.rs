@@ -1,0 +1,244 @@
+//! Customers, kitchens and shippers who know Waybill only by its public API.
+//!
+//! The city lives in steps of business time. Its owner moves the node's clock, and in each step
+//! calls [`City::act`], lets the node catch up, and then calls [`City::answer_offers`].
+
+mod kitchen;
+mod made_up;
+mod report;
+mod route;
+mod shipper;
+
+use std::{collections::HashSet, iter::Peekable, time::Duration};
+
+use anyhow::Context;
+use chrono::TimeDelta;
+use futures_util::future::try_join_all;
+use schema::{OfferId, OrderId, RestaurantId, Role, Timestamp};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use tokio::{sync::mpsc, time::timeout};
+
+use self::{
+    kitchen::Kitchen,
+    shipper::{Offer, Shipper},
+};
+pub use self::{made_up::made_up, report::Report};
+use crate::{
+    client::{Client, ClientError},
+    day::{Day, Order},
+};
+
+/// Half the life of an offer, and a third of the silence after which a shipper gets none.
+pub const STEP: TimeDelta = TimeDelta::seconds(10);
+/// How long the clock waits, in real time, for an offer to come down a socket.
+const HEAR_WITHIN: Duration = Duration::from_secs(10);
+const MAX_UNANSWERED_OFFERS: usize = 1_024;
+const MAX_PAGE: usize = 500;
+/// What a kitchen takes over an order that a visitor placed.
+const VISITORS_WAIT: TimeDelta = TimeDelta::minutes(8);
+
+/// Gives a client that is signed in with this role and subject.
+pub type SignIn = Box<dyn Fn(Role, &str) -> anyhow::Result<Client> + Send + Sync>;
+/// Orders in the sequence in which they are placed. There may be no end to them.
+pub type Demand = Box<dyn Iterator<Item = Order> + Send + Sync>;
+
+/// Something worth telling whoever is watching.
+pub type News = Vec<String>;
+
+pub struct City {
+    day: Day,
+    start: Timestamp,
+    sign_in: SignIn,
+    admin: Client,
+    demand: Peekable<Demand>,
+    kitchens: Vec<Kitchen>,
+    shippers: Vec<Shipper>,
+    /// Each offer that a socket has brought, with the index of its shipper.
+    offers: mpsc::Receiver<(usize, Result<Offer, ClientError>)>,
+    placed: u64,
+    /// How many orders have no shipper yet.
+    unassigned: usize,
+}
+
+impl City {
+    /// Registers the day's restaurants and couriers. Its times count from `start`.
+    pub async fn found(
+        day: Day,
+        demand: Demand,
+        start: Timestamp,
+        sign_in: SignIn,
+    ) -> anyhow::Result<City> {
+        let admin = sign_in(Role::Admin, "city-hall")?;
+        let mut kitchens = Vec::new();
+        for restaurant in &day.restaurants {
+            let opened = Kitchen::open(restaurant, &admin, &sign_in).await;
+            kitchens.push(opened.with_context(|| format!("cannot open {}", restaurant.name))?);
+        }
+        let (heard, offers) = mpsc::channel(MAX_UNANSWERED_OFFERS);
+        let mut shippers = Vec::new();
+        for (index, courier) in day.couriers.iter().enumerate() {
+            let hired = Shipper::hire(courier, start, &admin, &sign_in, (index, heard.clone()));
+            shippers.push(hired.await.with_context(|| format!("cannot hire {}", courier.name))?);
+        }
+        let demand = demand.peekable();
+        Ok(City {
+            day,
+            start,
+            sign_in,
+            admin,
+            demand,
+            kitchens,
+            shippers,
+            offers,
+            placed: 0,
+            unassigned: 0,
+        })
+    }
+
+    /// Everyone does what is due.
+    pub async fn act(&mut self, now: Timestamp) -> anyhow::Result<News> {
+        let mut news = self.place_orders(now).await?;
+        if starts_a_minute(now) {
+            news.extend(self.serve_visitors(now).await?);
+        }
+        try_join_all(self.kitchens.iter_mut().map(|kitchen| kitchen.cook(now))).await?;
+        let shippers = self.shippers.iter_mut().map(|shipper| shipper.act(&self.day, now));
+        news.extend(try_join_all(shippers).await?.concat());
+        Ok(news)
+    }
+
+    /// Shippers answer their offers. Time stands still until each has heard theirs, so that the
+    /// outcome does not depend on how busy the machine is.
+    pub async fn answer_offers(&mut self, now: Timestamp) -> anyhow::Result<News> {
+        let mut awaited = self.open_offers().await?;
+        let mut news = News::new();
+        while !awaited.is_empty() || !self.offers.is_empty() {
+            // An offer can be withdrawn before it is heard.
+            let Ok(Some((index, offer))) = timeout(HEAR_WITHIN, self.offers.recv()).await else {
+                break;
+            };
+            let offer = offer.context("a shipper's subscription failed")?;
+            awaited.remove(&offer.id);
+            let shipper = &mut self.shippers[index];
+            if shipper.answer(&offer, &self.day, now).await? {
+                self.unassigned = self.unassigned.saturating_sub(offer.orders.len());
+                news.push(format!("{} accepts {offer}", shipper.name()));
+            }
+        }
+        Ok(news)
+    }
+
+    /// How many orders the city's own customers have placed.
+    pub fn placed(&self) -> u64 {
+        self.placed
+    }
+
+    /// Whether all that can be delivered has been.
+    pub fn is_over(&mut self, now: Timestamp) -> bool {
+        let is_hopeless = self.day.couriers.iter().all(|courier| self.start + courier.off < now);
+        self.demand.peek().is_none()
+            && (self.unassigned == 0 || is_hopeless)
+            && self.shippers.iter().all(|shipper| shipper.is_idle(now))
+    }
+
+    /// The day so far, as the API tells it.
+    pub async fn report(&self) -> anyhow::Result<Report> {
+        Report::read(&self.admin, self.shippers.iter().map(Shipper::vehicle)).await
+    }
+
+    async fn place_orders(&mut self, now: Timestamp) -> anyhow::Result<News> {
+        let mut news = News::new();
+        while let Some(order) = self.demand.next_if(|order| self.start + order.placed <= now) {
+            let customer = (self.sign_in)(Role::Customer, &format!("customer-{}", order.name))?;
+            let kitchen = &mut self.kitchens[order.restaurant];
+            let place = "mutation($input: PlaceOrderInput!) { placeOrder(input: $input) { id } }";
+            let input = json!({
+                "idempotencyKey": order.name,
+                "restaurantId": kitchen.id,
+                "items": [{ "dishId": kitchen.dish, "quantity": 1 }],
+                "dropoff": { "location": order.door.point(), "address": format!("Door {}", order.name) },
+            });
+            let placed = attempt::<Named<OrderId>>(&customer, place, json!({ "input": input }));
+            let Some(Named { id }) = placed.await? else { continue };
+            kitchen.confirm(id, self.start + order.ready).await?;
+            self.placed += 1;
+            self.unassigned += 1;
+            news.push(format!("order {} is placed with {}", short(id), kitchen.name));
+        }
+        Ok(news)
+    }
+
+    /// Takes up the orders that someone outside the city has placed with its kitchens.
+    async fn serve_visitors(&mut self, now: Timestamp) -> anyhow::Result<News> {
+        #[derive(Deserialize)]
+        struct Placed {
+            id: OrderId,
+            restaurant: Named<RestaurantId>,
+        }
+        let query = "{ orders(status: [PLACED]) { nodes { id restaurant { id } } } }";
+        let placed: Nodes<Placed> = self.admin.call(query, json!({})).await?;
+        let mut news = News::new();
+        for Placed { id, restaurant } in placed.nodes {
+            if let Some(kitchen) = self.kitchens.iter_mut().find(|own| own.id == restaurant.id) {
+                kitchen.confirm(id, now + VISITORS_WAIT).await?;
+                self.unassigned += 1;
+                news.push(format!("your order {} reaches {}", short(id), kitchen.name));
+            }
+        }
+        Ok(news)
+    }
+
+    async fn open_offers(&self) -> anyhow::Result<HashSet<OfferId>> {
+        #[derive(Deserialize)]
+        struct Made {
+            id: OfferId,
+            outcome: Option<String>,
+        }
+        if self.unassigned == 0 {
+            return Ok(HashSet::new());
+        }
+        // Older offers have all been answered, and each newer one has an order to itself.
+        let query = "query($first: Int) { offerHistory(first: $first) { nodes { id outcome } } }";
+        let first = self.unassigned.min(MAX_PAGE);
+        let newest: Nodes<Made> = self.admin.call(query, json!({ "first": first })).await?;
+        Ok(newest.nodes.iter().filter(|made| made.outcome.is_none()).map(|made| made.id).collect())
+    }
+}
+
+#[derive(Deserialize)]
+struct Named<I> {
+    id: I,
+}
+
+#[derive(Deserialize)]
+struct Nodes<T> {
+    nodes: Vec<T>,
+}
+
+/// A call that the business may refuse, as when a visitor has cancelled the order or paused the
+/// restaurant. The city lives on after that, but not after a fault of its own or the node's.
+async fn attempt<T: DeserializeOwned>(
+    client: &Client,
+    query: &str,
+    variables: Value,
+) -> Result<Option<T>, ClientError> {
+    const FAULTS: [&str; 5] =
+        ["UNAUTHENTICATED", "FORBIDDEN", "INVALID_INPUT", "RATE_LIMITED", "UNAVAILABLE"];
+    match client.call(query, variables).await {
+        Err(refusal) if refusal.code().is_some_and(|code| !FAULTS.contains(&code)) => {
+            tracing::info!(%refusal, query, "refused");
+            Ok(None)
+        }
+        outcome => outcome.map(Some),
+    }
+}
+
+fn starts_a_minute(now: Timestamp) -> bool {
+    now.timestamp() % 60 < STEP.num_seconds()
+}
+
+/// Enough of an id to tell it from its neighbours.
+fn short(id: OrderId) -> String {
+    id.to_string().chars().take(6).collect()
+}
