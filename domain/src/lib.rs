@@ -3,6 +3,7 @@
 //! Each aggregate reads top to bottom: its state, how events fold into it, and how it decides.
 
 mod aggregate;
+pub mod analytics;
 pub mod device;
 pub mod eta;
 pub mod fleet;

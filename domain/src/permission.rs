@@ -64,6 +64,12 @@ pub enum Action {
     LocateVehicle,
     /// Send a tracker's messages.
     ReportFixes,
+    /// See the measures of the whole tenant, and every statement.
+    SeeAnalytics,
+    /// See what a restaurant or shipper has sold, carried and collected.
+    SeeStatement,
+    /// Read the events themselves.
+    ReadLog,
     ReportPayment,
     /// Do what timers and the automatic dispatcher do.
     Automate,
@@ -105,6 +111,10 @@ fn reach(role: Role, action: Action) -> Option<Reach> {
         (SeeVehicle | LocateVehicle, Shipper) => Own,
         (ReportFixes, Gateway) => All,
         (ReportFixes, Device | Shipper) => Own,
+
+        (SeeAnalytics | SeeStatement, Admin | Dispatcher | Analyst) => All,
+        (SeeStatement, Restaurant | Shipper) => Own,
+        (ReadLog, Admin | Analyst) => All,
 
         (ReportPayment, Payments) => All,
         (Automate, System) => All,

@@ -51,6 +51,10 @@ pub trait View: 'static {
     }
 }
 
+/// For a view whose rows hold only their state.
+#[derive(Serialize)]
+pub(crate) struct NoColumns {}
+
 type Apply =
     for<'a> fn(&'a Store, &'a mut PgConnection, &'a [Arc<Record>]) -> BoxFuture<'a, Result<()>>;
 

@@ -3,7 +3,9 @@
 //! A type is only ever made from what its caller may see, and checks its more private fields again.
 
 pub mod access;
+mod analytics;
 mod context;
+mod events;
 mod follow;
 mod hub;
 mod lookup;
@@ -27,9 +29,15 @@ pub struct Query(
     order::OrderQuery,
     restaurant::RestaurantQuery,
     shipper::ShipperQuery,
+    analytics::AnalyticsQuery,
+    events::EventQuery,
     access::AccessQuery,
 );
 
 /// Each begins with the current state, and ends when the caller's right to see it does.
 #[derive(Default, MergedSubscription)]
-pub struct Subscription(order::OrderSubscription, shipper::ShipperSubscription);
+pub struct Subscription(
+    order::OrderSubscription,
+    events::EventSubscription,
+    shipper::ShipperSubscription,
+);

@@ -59,6 +59,32 @@ impl ScalarType for DateTime {
 }
 
 #[derive(Debug, Clone, Copy)]
+pub struct Date(pub chrono::NaiveDate);
+
+impl Date {
+    fn read(value: &Value) -> Option<Date> {
+        let Value::String(text) = value else { return None };
+        text.parse().ok().map(Date).filter(|date| (1970..=9999).contains(&date.0.year()))
+    }
+}
+
+/// A day in the tenant's time zone: `2026-03-14`.
+#[Scalar]
+impl ScalarType for Date {
+    fn parse(value: Value) -> InputValueResult<Self> {
+        Date::read(&value).ok_or_else(|| InputValueError::expected_type(value))
+    }
+
+    fn is_valid(value: &Value) -> bool {
+        Date::read(value).is_some()
+    }
+
+    fn to_value(&self) -> Value {
+        Value::String(self.0.to_string())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
 pub struct Decimal(pub rust_decimal::Decimal);
 
 impl Decimal {

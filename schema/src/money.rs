@@ -11,7 +11,7 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use serde::{Deserialize, Serialize};
 
 /// An ISO 4217 currency that has a minor unit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&'static str")]
 pub struct Currency {
     // Skipped only so that the derive does not try to borrow it from the input.
@@ -44,6 +44,12 @@ impl Currency {
             amount.round_dp_with_strategy(self.decimals, RoundingStrategy::MidpointAwayFromZero);
         amount.rescale(self.decimals);
         Money { amount, currency: self }
+    }
+
+    /// So many cents, say, or `None` if that is more than a decimal can hold.
+    pub fn of_minor_units(self, units: i128) -> Option<Money> {
+        let amount = Decimal::try_from_i128_with_scale(units, self.decimals).ok()?;
+        Some(Money { amount, currency: self })
     }
 
     /// The amount as it is, or `None` if it is finer than the minor unit.
@@ -91,6 +97,10 @@ impl Money {
 
     pub fn currency(self) -> Currency {
         self.currency
+    }
+
+    pub fn minor_units(self) -> i128 {
+        self.currency.round(self.amount).amount.mantissa()
     }
 
     pub fn is_zero(self) -> bool {

@@ -13,6 +13,7 @@ mod lease;
 mod log;
 mod record;
 mod tail;
+mod tenant_log;
 pub mod tracks;
 
 use std::sync::Arc;
@@ -33,6 +34,7 @@ pub use self::{
     log::Personal,
     record::Record,
     tail::let_batch_grow,
+    tenant_log::TenantPage,
 };
 
 #[derive(Debug, thiserror::Error)]

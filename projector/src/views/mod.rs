@@ -1,5 +1,6 @@
 //! The views. To add one, write its file here and name it in [`crate::projections`].
 
+pub mod analytics;
 pub mod assignments;
 pub mod grants;
 pub mod orders;

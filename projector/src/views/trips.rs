@@ -19,12 +19,9 @@ use store::{
 };
 use uuid::Uuid;
 
-use crate::{Page, Paged, Result, View};
+use crate::{Page, Paged, Result, View, view::NoColumns};
 
 pub struct Trips;
-
-#[derive(Serialize)]
-struct NoColumns {}
 
 #[derive(Serialize)]
 struct NewRow {

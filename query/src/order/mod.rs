@@ -19,13 +19,13 @@ use schema::events::order::{OrderEvent, Recipient};
 use store::Loaded;
 
 pub use self::{
-    parts::{BasketInput, OrderItemInput, OrderStatus, basket},
+    parts::{BasketInput, CancelCause, OrderItemInput, OrderStatus, basket},
     payment::PaymentMethod,
     reads::OrderQuery,
     subscriptions::OrderSubscription,
 };
 use self::{
-    parts::{CancelCause, Concern, Contact, Dropoff, OrderItem, Proof},
+    parts::{Concern, Contact, Dropoff, OrderItem, Proof},
     payment::Payment,
     timeline::{TimelineEntry, Timelines},
 };

@@ -1,0 +1,116 @@
+//! What is measured. Every measure adds up, so a tally of any span is the sum of its parts.
+
+mod calendar;
+mod histogram;
+
+use std::{collections::BTreeMap, ops::AddAssign};
+
+use schema::{Currency, events::order::CancelCause};
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    calendar::{Calendar, Grain, Interval, Period, quarters},
+    histogram::Histogram,
+};
+use crate::shipper::Outcome;
+
+/// All that happened in some span, to a tenant or to one of its restaurants or shippers. It holds
+/// only whole numbers, so the sequence in which its parts are added changes nothing.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub placed: i64,
+    pub delivered: i64,
+    pub failed: i64,
+    pub cancelled: BTreeMap<CancelCause, i64>,
+    pub money: BTreeMap<Currency, Takings>,
+    pub stages: BTreeMap<Stage, Histogram>,
+    /// From kitchen to door, in straight lines.
+    pub delivery_meters: i64,
+    /// By the GPS of shippers' phones.
+    pub travelled_meters: i64,
+    pub offers: BTreeMap<Outcome, i64>,
+    pub on_duty_millis: i64,
+    pub busy_millis: i64,
+}
+
+/// In minor units of one currency.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Takings {
+    pub sales: i128,
+    pub tax: i128,
+    pub delivery_fees: i128,
+    pub tips: i128,
+    pub refunds: i128,
+    pub cash_collected: i128,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Stage {
+    Confirmation,
+    Assignment,
+    Preparation,
+    PickupWait,
+    Transit,
+    ClickToDoor,
+}
+
+impl Tally {
+    /// The share of offers that shippers took, of those that they had the chance to.
+    pub fn acceptance_rate(&self) -> Option<f64> {
+        let count = |outcome| self.offers.get(&outcome).copied().unwrap_or(0);
+        let accepted = count(Outcome::Accepted);
+        share(accepted, accepted + count(Outcome::Declined) + count(Outcome::Expired))
+    }
+
+    pub fn utilisation(&self) -> Option<f64> {
+        share(self.busy_millis, self.on_duty_millis)
+    }
+}
+
+fn share(part: i64, whole: i64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+impl Takings {
+    /// What customers were billed.
+    pub fn total(&self) -> i128 {
+        self.sales + self.tax + self.delivery_fees + self.tips
+    }
+}
+
+impl AddAssign<&Tally> for Tally {
+    fn add_assign(&mut self, other: &Tally) {
+        self.placed += other.placed;
+        self.delivered += other.delivered;
+        self.failed += other.failed;
+        self.delivery_meters += other.delivery_meters;
+        self.travelled_meters += other.travelled_meters;
+        self.on_duty_millis += other.on_duty_millis;
+        self.busy_millis += other.busy_millis;
+        add_each(&mut self.cancelled, &other.cancelled);
+        add_each(&mut self.money, &other.money);
+        add_each(&mut self.stages, &other.stages);
+        add_each(&mut self.offers, &other.offers);
+    }
+}
+
+impl AddAssign<&Takings> for Takings {
+    fn add_assign(&mut self, other: &Takings) {
+        self.sales += other.sales;
+        self.tax += other.tax;
+        self.delivery_fees += other.delivery_fees;
+        self.tips += other.tips;
+        self.refunds += other.refunds;
+        self.cash_collected += other.cash_collected;
+    }
+}
+
+fn add_each<'a, K, V>(sums: &mut BTreeMap<K, V>, parts: &'a BTreeMap<K, V>)
+where
+    K: Copy + Ord,
+    V: Default + AddAssign<&'a V>,
+{
+    for (key, part) in parts {
+        *sums.entry(*key).or_default() += part;
+    }
+}

@@ -1,0 +1,2 @@
+-- A small tenant reads its own events without passing over everyone else's.
+CREATE INDEX ON events (tenant, position);

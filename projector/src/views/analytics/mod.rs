@@ -1,0 +1,65 @@
+//! Analytics: three views, one for each kind of stream that is measured, and the reads over them.
+//!
+//! Each view keeps [`Tally`]s in a table of the same shape: for the tenant and for each restaurant
+//! and shipper, by quarter of an hour and by UTC day. A read adds up a few thousand of them,
+//! however many orders there were.
+
+/// The statements that create a view's table of tallies.
+macro_rules! tallies_table {
+    ($name:literal) => {
+        concat!(
+            "CREATE TABLE ",
+            $name,
+            r#" (
+                party     uuid        NOT NULL,
+                start     timestamptz NOT NULL,
+                kind      smallint    NOT NULL,
+                is_day    boolean     NOT NULL,
+                delivered integer     NOT NULL,
+                tenant    text        COLLATE "C" NOT NULL,
+                tally     bytea       NOT NULL,
+                PRIMARY KEY (party, kind, tenant, is_day, start)
+            ) WITH (toast_tuple_target = 8160);
+            CREATE INDEX ON "#,
+            $name,
+            " (tenant, kind, is_day, start) WHERE kind <> 0;"
+        )
+    };
+}
+
+mod changes;
+pub mod mileage;
+mod reads;
+pub mod sales;
+pub mod shifts;
+
+use schema::{Id, RestaurantId, ShipperId};
+use uuid::Uuid;
+
+pub use self::reads::{Rank, Sequence, by_party, by_period};
+
+/// Whose a tally is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Party {
+    pub kind: PartyKind,
+    pub id: Uuid,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PartyKind {
+    Tenant = 0,
+    Restaurant = 1,
+    Shipper = 2,
+}
+
+impl Party {
+    pub const TENANT: Party = Party { kind: PartyKind::Tenant, id: Uuid::nil() };
+
+    pub fn restaurant(id: RestaurantId) -> Party {
+        Party { kind: PartyKind::Restaurant, id: id.uuid() }
+    }
+
+    pub fn shipper(id: ShipperId) -> Party {
+        Party { kind: PartyKind::Shipper, id: id.uuid() }
+    }
+}

@@ -1,0 +1,179 @@
+//! Tallies of orders: how many, how they ended, how long they took, and their money.
+
+use domain::analytics::{Histogram, Stage, Takings, Tally};
+use schema::{
+    Currency, Money, RestaurantId, ShipperId, Timestamp,
+    events::order::{Bill, OrderEvent, PaymentMethod, Placement, Proof},
+};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use store::Record;
+
+use super::{Party, changes::Changes};
+use crate::{Result, View, view::NoColumns};
+
+pub struct Sales;
+
+/// The little of an order that its later events need in order to be counted.
+#[derive(Serialize, Deserialize)]
+pub struct Sale {
+    restaurant: RestaurantId,
+    shipper: Option<ShipperId>,
+    currency: Currency,
+    /// The subtotal, tax, delivery fee and tip, in minor units.
+    bill: [i128; 4],
+    /// Refunds count only against a sale, so those made before delivery wait for it.
+    early_refunds: i128,
+    meters: i64,
+    placed: Timestamp,
+    released: Option<Timestamp>,
+    confirmed: Option<Timestamp>,
+    assigned: Option<Timestamp>,
+    ready: Option<Timestamp>,
+    picked_up: Option<Timestamp>,
+    delivered: Option<Timestamp>,
+}
+
+impl View for Sales {
+    const NAME: &'static str = "sales";
+    const REVISION: u32 = 1;
+    const TABLES: &'static str = concat!(
+        r#"
+        CREATE TABLE sales (
+            id       uuid    PRIMARY KEY,
+            tenant   text    COLLATE "C" NOT NULL,
+            version  integer NOT NULL,
+            position bigint  NOT NULL,
+            state    json    NOT NULL
+        );
+        "#,
+        tallies_table!("sales_tallies")
+    );
+
+    type Event = OrderEvent;
+    type State = Sale;
+    type Extra = Changes;
+
+    fn fold(
+        sale: Option<Sale>,
+        event: &OrderEvent,
+        record: &Record,
+        changes: &mut Changes,
+    ) -> Option<Sale> {
+        let mut sale = match event {
+            OrderEvent::OrderPlaced(placement) => Sale::new(placement, record.at),
+            _ => sale?,
+        };
+        if let Some((at, tally)) = sale.apply(event, record.at) {
+            let parties = sale.shipper.map(Party::shipper).into_iter();
+            changes.count(
+                &record.tenant,
+                parties.chain([Party::restaurant(sale.restaurant)]),
+                at,
+                &tally,
+            );
+        }
+        Some(sale)
+    }
+
+    fn columns(_: &Sale) -> impl Serialize {
+        NoColumns {}
+    }
+
+    async fn save_extra(db: &mut PgConnection, changes: Changes) -> Result<()> {
+        changes.save(db, "sales_tallies").await
+    }
+}
+
+impl Sale {
+    fn new(placement: &Placement, at: Timestamp) -> Sale {
+        let Bill { subtotal, tax, delivery_fee, tip, total } = placement.bill;
+        Sale {
+            restaurant: placement.restaurant,
+            shipper: None,
+            currency: total.currency(),
+            bill: [subtotal, tax, delivery_fee, tip].map(Money::minor_units),
+            early_refunds: 0,
+            meters: placement.distance.0.round() as i64,
+            placed: at,
+            released: (placement.payment == PaymentMethod::Cash).then_some(at),
+            confirmed: None,
+            assigned: None,
+            ready: None,
+            picked_up: None,
+            delivered: None,
+        }
+    }
+
+    /// What the event counts as, if anything, and when.
+    fn apply(&mut self, event: &OrderEvent, at: Timestamp) -> Option<(Timestamp, Tally)> {
+        use OrderEvent::*;
+        let (nothing, no_money) = (Tally::default(), Takings::default());
+        match *event {
+            OrderPlaced(_) => return Some((at, Tally { placed: 1, ..nothing })),
+            PaymentAuthorized { accepted: true, .. } => self.released = Some(at),
+            OrderConfirmed { .. } => self.confirmed = Some(at),
+            // An implied step does not say when the food was ready.
+            OrderReady { implied: false } => self.ready = Some(at),
+            ShipperAssigned { shipper } => {
+                (self.shipper, self.assigned) = (Some(shipper), self.assigned.or(Some(at)));
+            }
+            OrderHandedBack { .. } => self.shipper = None,
+            OrderPickedUp { occurred_at } => {
+                self.picked_up = Some(occurred_at);
+                self.ready = self.ready.min(self.picked_up);
+            }
+            OrderDelivered { occurred_at, proof } => {
+                // A dispatcher who completes an order with no pickup implies one.
+                if proof == Some(Proof::Dispatcher) && self.picked_up == Some(occurred_at) {
+                    self.picked_up = None;
+                }
+                self.delivered = Some(occurred_at);
+                return Some((occurred_at, self.delivery()));
+            }
+            OrderCancelled { cause } => {
+                return Some((at, Tally { cancelled: [(cause, 1)].into(), ..nothing }));
+            }
+            OrderFailed {} => return Some((at, Tally { failed: 1, ..nothing })),
+            CashCollected { amount } => {
+                let cash = Takings { cash_collected: amount.minor_units(), ..no_money };
+                return Some((self.delivered.unwrap_or(at), self.money(cash)));
+            }
+            // Waybill's own refunds, which have no request, return money that was never a sale.
+            RefundRequested { amount, request: Some(_), .. } => {
+                let refunds = amount.minor_units();
+                if self.delivered.is_some() {
+                    return Some((at, self.money(Takings { refunds, ..no_money })));
+                }
+                self.early_refunds += refunds;
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn delivery(&self) -> Tally {
+        let stages = [
+            (Stage::Confirmation, self.released, self.confirmed),
+            (Stage::Assignment, self.confirmed, self.assigned),
+            (Stage::Preparation, self.confirmed, self.ready),
+            (Stage::PickupWait, self.ready, self.picked_up),
+            (Stage::Transit, self.picked_up, self.delivered),
+            (Stage::ClickToDoor, Some(self.placed), self.delivered),
+        ];
+        let stages = stages
+            .into_iter()
+            .filter_map(|(stage, from, to)| Some((stage, Histogram::of(to? - from?))));
+        let ([sales, tax, delivery_fees, tips], refunds) = (self.bill, self.early_refunds);
+        Tally {
+            delivered: 1,
+            delivery_meters: self.meters,
+            stages: stages.collect(),
+            ..self.money(Takings { sales, tax, delivery_fees, tips, refunds, cash_collected: 0 })
+        }
+    }
+
+    fn money(&self, takings: Takings) -> Tally {
+        Tally { money: [(self.currency, takings)].into(), ..Tally::default() }
+    }
+}

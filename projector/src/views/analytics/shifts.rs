@@ -1,0 +1,125 @@
+//! Tallies of shippers' time, and of their offers.
+
+use std::ops::Range;
+
+use chrono::TimeDelta;
+use domain::{
+    analytics::{Tally, quarters},
+    shipper::Outcome,
+};
+use schema::{Timestamp, events::shipper::ShipperEvent};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use store::Record;
+
+use super::{Party, changes::Changes};
+use crate::{Result, View};
+
+/// A shipper to whom nothing happens for longer has forgotten to go offline.
+pub(super) const MAX_STRETCH: TimeDelta = TimeDelta::hours(12);
+
+pub struct Shifts;
+
+#[derive(Serialize, Deserialize)]
+pub struct Shift {
+    online: bool,
+    orders: usize,
+    /// The time up to here has been counted.
+    since: Timestamp,
+}
+
+#[derive(Serialize)]
+struct Columns {
+    on_duty_since: Option<Timestamp>,
+    is_busy: bool,
+}
+
+impl Shift {
+    /// A shipper who goes offline still finishes the orders in hand.
+    fn on_duty_since(&self) -> Option<Timestamp> {
+        (self.online || self.orders > 0).then_some(self.since)
+    }
+}
+
+/// The part that counts of a time on duty in which nothing happened.
+pub(super) fn stretch(since: Timestamp, until: Timestamp) -> Range<Timestamp> {
+    since..until.min(since + MAX_STRETCH)
+}
+
+pub(super) fn on_duty(time: TimeDelta, is_busy: bool) -> Tally {
+    let on_duty_millis = time.num_milliseconds();
+    Tally {
+        on_duty_millis,
+        busy_millis: if is_busy { on_duty_millis } else { 0 },
+        ..Tally::default()
+    }
+}
+
+impl View for Shifts {
+    const NAME: &'static str = "shifts";
+    const REVISION: u32 = 1;
+    const TABLES: &'static str = concat!(
+        r#"
+        CREATE TABLE shifts (
+            id            uuid    PRIMARY KEY,
+            tenant        text    COLLATE "C" NOT NULL,
+            version       integer NOT NULL,
+            position      bigint  NOT NULL,
+            state         json    NOT NULL,
+            on_duty_since timestamptz,
+            is_busy       boolean NOT NULL
+        );
+        CREATE INDEX ON shifts (tenant, on_duty_since) WHERE on_duty_since IS NOT NULL;
+        "#,
+        tallies_table!("shifts_tallies")
+    );
+
+    type Event = ShipperEvent;
+    type State = Shift;
+    type Extra = Changes;
+
+    fn fold(
+        shift: Option<Shift>,
+        event: &ShipperEvent,
+        record: &Record,
+        changes: &mut Changes,
+    ) -> Option<Shift> {
+        use ShipperEvent::*;
+        let mut shift = shift.unwrap_or(Shift { online: false, orders: 0, since: record.at });
+        let shipper = [Party::shipper(record.stream.id.into())];
+        let mut count = |at, tally| changes.count(&record.tenant, shipper, at, &tally);
+        if let Some(since) = shift.on_duty_since() {
+            for part in quarters(stretch(since, record.at)) {
+                count(part.start, on_duty(part.end - part.start, shift.orders > 0));
+            }
+        }
+        // Two nodes' clocks may differ, and no time may count twice.
+        shift.since = shift.since.max(record.at);
+
+        let mut answer =
+            |outcome| count(record.at, Tally { offers: [(outcome, 1)].into(), ..Tally::default() });
+        match event {
+            WentOnline {} => shift.online = true,
+            WentOffline {} => shift.online = false,
+            OfferAccepted { orders, .. } => {
+                shift.orders += orders.len();
+                answer(Outcome::Accepted);
+            }
+            OfferDeclined { .. } => answer(Outcome::Declined),
+            OfferExpired { .. } => answer(Outcome::Expired),
+            OfferWithdrawn { .. } => answer(Outcome::Withdrawn),
+            OrderGiven { .. } => shift.orders += 1,
+            OrderReleased { .. } => shift.orders = shift.orders.saturating_sub(1),
+            _ => {}
+        }
+        Some(shift)
+    }
+
+    fn columns(shift: &Shift) -> impl Serialize {
+        Columns { on_duty_since: shift.on_duty_since(), is_busy: shift.orders > 0 }
+    }
+
+    async fn save_extra(db: &mut PgConnection, changes: Changes) -> Result<()> {
+        changes.save(db, "shifts_tallies").await
+    }
+}

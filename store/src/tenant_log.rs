@@ -1,0 +1,66 @@
+//! One tenant's part of the log, for consumers who keep a cursor of their own.
+
+use std::sync::Arc;
+
+use schema::{Position, TenantId};
+
+use crate::{Record, Result, Store};
+
+/// A follower this near the end reads what the node has in memory, and spares Postgres.
+const NEAR: usize = 1_000;
+/// A page ends with the event that takes its data past this.
+const MAX_PAGE_BYTES: i64 = 4 << 20;
+
+#[derive(Debug)]
+pub struct TenantPage {
+    pub records: Vec<Arc<Record>>,
+    /// The last of them, or else the position that was asked after.
+    pub reached: Position,
+    pub has_more: bool,
+}
+
+impl Store {
+    /// A tenant's next events, found by index however many of other tenants lie between them.
+    pub async fn tenant_events(
+        &self,
+        tenant: &TenantId,
+        after: Position,
+        most: usize,
+    ) -> Result<TenantPage> {
+        let select = sqlx::query_as(
+            "SELECT * FROM (
+                 SELECT *, sum(octet_length(data::text)) OVER (ORDER BY position) - octet_length(data::text) AS before
+                 FROM (SELECT * FROM events WHERE tenant = $1 AND position > $2 ORDER BY position LIMIT $3) AS next
+             ) AS sized
+             WHERE before < $4 ORDER BY position",
+        );
+        // Planned each time: only a tenant that is most of the log should be read by position alone.
+        let select = select.persistent(false).bind(tenant.as_str()).bind(after.0).bind(most as i64);
+        let records: Vec<Record> = select.bind(MAX_PAGE_BYTES).fetch_all(&self.pool).await?;
+        let bytes: usize = records.iter().map(|record| record.payload.data.get().len()).sum();
+        Ok(TenantPage {
+            has_more: records.len() == most || bytes as i64 >= MAX_PAGE_BYTES,
+            reached: records.last().map_or(after, |last| last.position),
+            records: records.into_iter().map(Arc::new).collect(),
+        })
+    }
+
+    /// Waits until the log has grown past a position. Gives the tenant's part of what came next,
+    /// which may be nothing, and the position to go on from.
+    pub async fn follow_tenant(
+        &self,
+        tenant: &TenantId,
+        after: Position,
+    ) -> Result<(Vec<Arc<Record>>, Position)> {
+        let seen = self.seen();
+        if seen.0 - after.0 > NEAR as i64 {
+            let TenantPage { records, reached, has_more } =
+                self.tenant_events(tenant, after, NEAR).await?;
+            return Ok((records, if has_more { reached } else { reached.max(seen) }));
+        }
+        let mut records = self.follow(after, NEAR).await?;
+        let reached = records.last().map_or(after, |last| last.position);
+        records.retain(|record| record.tenant == *tenant);
+        Ok((records, reached))
+    }
+}
