@@ -1,7 +1,12 @@
+use std::time::Duration;
+
 use reqwest::Url;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tokio::time::timeout;
 
 use super::servers::{clean_up, database_url, unique_name};
+
+const WAIT_FOR_DROP: Duration = Duration::from_secs(1);
 
 /// An empty database of one test's own. Dropping it drops the database.
 pub struct Database {
@@ -29,7 +34,10 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        clean_up(administer(format!("DROP DATABASE {} WITH (FORCE)", self.name)));
+        // Postgres waits for every connection that is still signing in, and this test's own cannot
+        // go on until this returns. The statement finishes with nobody waiting for it.
+        let dropping = administer(format!("DROP DATABASE {} WITH (FORCE)", self.name));
+        clean_up(async { timeout(WAIT_FOR_DROP, dropping).await.unwrap_or(Ok(())) });
     }
 }
 
