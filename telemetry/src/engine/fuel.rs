@@ -16,6 +16,8 @@ use super::{HOUR, MINUTE, Ms, SECOND, seconds, timestamp};
 
 /// With at most one reading a second, a window holds at most 60.
 const WINDOW: Ms = MINUTE;
+/// While driving, it is stretched until it holds a few.
+const LONGEST_WINDOW: Ms = 10 * MINUTE;
 const READINGS_WHILE_DRIVING: usize = 3;
 /// For how many windows a change must last. A long hill tilts the tank for a few.
 const LASTING_STILL: u8 = 2;
@@ -78,6 +80,8 @@ pub struct Tank {
     driven: bool,
     /// What the engine may have burnt since the level was set, as a share of the smallest change.
     thirst: f32,
+    /// Metres since the last reading, which the readings in hand know nothing of.
+    unread_meters: f64,
     /// For how many windows the gauge has been far from the level, and when it last moved.
     change: Option<(u8, Ms)>,
     /// When the gauge last leapt while parked, and whether upwards.
@@ -100,6 +104,7 @@ impl Tank {
             level_at: time,
             driven: false,
             thirst: 0.0,
+            unread_meters: 0.0,
             change: None,
             leap: None,
             strikes: Vec::new(),
@@ -113,8 +118,7 @@ impl Tank {
     }
 
     pub fn travel(&mut self, meters: f64) {
-        self.thirst += THIRST_PER_KM * meters as f32 / 1000.0;
-        self.driven |= meters > 0.0;
+        self.unread_meters += meters;
     }
 
     pub fn read(
@@ -130,13 +134,16 @@ impl Tank {
         let still = matches!(activity, Activity::Halted | Activity::Parked);
         let enough = self.window_still || self.window.len() >= READINGS_WHILE_DRIVING;
         let mut burn = Burn::default();
-        if time - self.window_since >= WINDOW && enough {
+        if time - self.window_since >= if enough { WINDOW } else { LONGEST_WINDOW } {
             burn = self.close_window(settings, out);
             (self.window_since, self.window_still) = (time, true);
         }
         if activity == Activity::Parked {
             self.watch_leaps(settings, time, fuel.amount() - self.last.amount(), out);
         }
+        let meters = std::mem::take(&mut self.unread_meters);
+        self.thirst += THIRST_PER_KM * meters as f32 / 1000.0;
+        self.driven |= meters > 0.0;
         let hours = (seconds(time - self.read_at) / 3600.0) as f32;
         if activity == Activity::Unseen {
             self.thirst += THIRST_PER_UNSEEN_HOUR * hours;

@@ -24,8 +24,8 @@ const SLOW: f64 = 1.5;
 /// and nobody carries a parcel faster than this.
 const FAST: f64 = 2.2;
 /// The faster a dash, the less far it need go: each m/s above `FAST` counts as this many metres.
-const DASH_BONUS: f64 = 4.0;
-const MAX_DASH_BONUS: f64 = 12.0;
+const DASH_BONUS: f64 = 8.0;
+const MAX_DASH_BONUS: f64 = 22.0;
 /// A stay that drifts from its start more slowly than this is getting nowhere,
 const AIMLESS: f64 = 0.6;
 /// and one that keeps up this speed is a walk or a crawl.
@@ -36,7 +36,7 @@ const STRAIGHT: f64 = 0.6;
 const STAY_RADIUS: f64 = 200.0;
 /// The resting place is the mean position over about this long.
 const REST_MEMORY: Ms = 60 * SECOND;
-const PROBATION: Ms = 30 * SECOND;
+const PROBATION: Ms = 45 * SECOND;
 /// The speed assumed for a drive that nobody saw, and the most that is.
 const UNSEEN_SPEED: f64 = 8.0;
 const HURRIED: f64 = 35.0;
@@ -47,7 +47,7 @@ const ELSEWHERE: f64 = 2000.0;
 
 /// Metres from the resting place.
 struct Reach {
-    /// Within this, the vehicle is back.
+    /// Within this, or as near to where it parked, the vehicle is back.
     back: f64,
     /// Beyond this, it may be leaving.
     away: f64,
@@ -60,7 +60,7 @@ impl Reach {
         let blur = f64::from(sample.accuracy_m);
         let (back, away, gone): (f64, f64, f64) = match profile {
             Profile::Vehicle => (50.0, 70.0, 150.0),
-            Profile::Courier => (20.0, 24.0, 100.0),
+            Profile::Courier => (16.0, 24.0, 100.0),
         };
         Reach { back: back.max(blur), away: away.max(1.5 * blur), gone: gone.max(2.0 * blur) }
     }
@@ -91,7 +91,7 @@ struct Stay {
     /// The end of the last slow leg, and of the last one near the anchor.
     slow_at: Ms,
     near_at: Ms,
-    /// Up to `slow_at`, and the fast legs after it.
+    /// Up to `slow_at`, and the quicker legs after it.
     stroll: Odometer,
     dash: Odometer,
 }
@@ -263,7 +263,7 @@ impl Motion {
         let reach = Reach::of(settings.profile, &mark.sample);
         let from_rest = stay.rest.distance_to(mark.sample.at).0;
         if let Some(first) = self.probation.first() {
-            let left = from_rest >= reach.back;
+            let left = from_rest.min(stay.anchor.distance_to(mark.sample.at).0) >= reach.back;
             let served = mark.sample.time - first.sample.time >= PROBATION;
             self.probation.push(mark);
             if !left || served || from_rest > reach.gone {
@@ -310,12 +310,14 @@ impl Motion {
         }
         let stay = self.stay.get_or_insert_with(|| Stay::at(&before));
         stay.dash += leg;
-        if speed >= FAST {
+        if speed < FAST {
+            let memory = REST_MEMORY.min(before.time - stay.since);
+            stay.rest = between(stay.rest, at, leg.moving as f64 / (leg.moving + memory) as f64);
+        }
+        if speed >= SLOW {
             return;
         }
         stay.stroll += take(&mut stay.dash);
-        let memory = REST_MEMORY.min(before.time - stay.since);
-        stay.rest = between(stay.rest, at, leg.moving as f64 / (leg.moving + memory) as f64);
         stay.slow_at = time;
         let drift = stay.anchor.distance_to(at).0;
         if drift <= STAY_RADIUS / 4.0 {
@@ -339,7 +341,7 @@ impl Motion {
         let (set_off, way) = if !stay.is_stop {
             let way = self.way_through(&stay);
             (self.last.time - way.moving, way)
-        } else if drift > STAY_RADIUS / 2.0 && stay.dash.path == 0.0 {
+        } else if drift - stay.dash.path > STAY_RADIUS / 2.0 {
             // It crept away, and the stop ended when that began.
             let moving = self.last.time - stay.near_at;
             (stay.near_at, Odometer { path: drift, reckoned: drift, moving, ..stay.dash })

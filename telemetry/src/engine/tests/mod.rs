@@ -1,1 +1,9 @@
+//! The engine, through its public face. `road` makes up drives, and `rig` stands in for the tracker.
 
+mod any_order;
+mod fuel;
+mod guards;
+mod motion;
+mod places;
+mod rig;
+mod road;
