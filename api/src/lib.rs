@@ -21,6 +21,7 @@ use axum::{
     serve::ListenerExt,
 };
 use command::{Commands, Rate, intake::Intake};
+use futures_util::future::BoxFuture;
 use query::Reads;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -56,14 +57,16 @@ struct Api {
 }
 
 /// Serves until `stopping`, then finishes the requests in hand and tells subscribers to reconnect.
-pub async fn serve(
+///
+/// The future is boxed so that it is compiled here, and not again in each crate that polls it.
+pub fn serve(
     listener: TcpListener,
     config: Config,
     reads: Reads,
     commands: Commands,
     intake: Intake,
     stopping: CancellationToken,
-) -> io::Result<()> {
+) -> BoxFuture<'static, io::Result<()>> {
     let gate = Arc::new(Gate::new(
         config.signer,
         config.provider,
@@ -94,10 +97,12 @@ pub async fn serve(
         }
     });
     let service = routes.into_make_service_with_connect_info::<SocketAddr>();
-    axum::serve(listener, service).with_graceful_shutdown(stopping.cancelled_owned()).await?;
-    sockets.close();
-    sockets.wait().await;
-    Ok(())
+    Box::pin(async move {
+        axum::serve(listener, service).with_graceful_shutdown(stopping.cancelled_owned()).await?;
+        sockets.close();
+        sockets.wait().await;
+        Ok(())
+    })
 }
 
 fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
