@@ -4,6 +4,7 @@
 //! `met` says whether it reached its target. The server is measured from outside, as the release
 //! binary.
 
+mod dispatch;
 mod orders;
 mod rig;
 
@@ -27,12 +28,15 @@ struct Cli {
 enum Benchmark {
     /// Orders a second through GraphQL, Kafka and the views, beside the textbook design
     Orders(orders::Args),
+    /// One round of the planner for a large city
+    Dispatch(dispatch::Args),
 }
 
 impl Benchmark {
     async fn run(self) -> anyhow::Result<Value> {
         match self {
             Benchmark::Orders(args) => orders::run(args).await,
+            Benchmark::Dispatch(args) => dispatch::run(args),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Commands on shippers and their offers.
 
 use domain::{
-    Rejection, input,
+    Rejection,
+    dispatch::Proposal,
+    input,
     order::{Order, OrderCommand},
     permission::Action,
-    shipper::{Outcome, Shipper, ShipperCommand},
+    shipper::{Outcome, ShiftForm, Shipper, ShipperCommand},
     vehicle::{Vehicle, VehicleCommand},
 };
 use schema::{
@@ -55,18 +57,26 @@ impl Command for SetOnline {
     }
 }
 
-/// The automatic dispatcher offers orders, all of which must still need a shipper.
-pub struct MakeOffer {
-    pub shipper: ShipperId,
-    pub orders: Vec<OrderId>,
+/// The calling shipper says what they can take on.
+pub struct SetShift(pub ShiftForm);
+
+impl Command for SetShift {
+    type Reply = Loaded<Shipper>;
+
+    async fn handle(&self, unit: &mut Unit<'_>) -> Result<Loaded<Shipper>> {
+        unit.decide(unit.caller.as_shipper()?, ShipperCommand::SetShift(self.0)).await
+    }
 }
+
+/// The automatic dispatcher offers orders, all of which must still need a shipper.
+pub struct MakeOffer(pub Proposal);
 
 impl Command for MakeOffer {
     type Reply = Loaded<Shipper>;
 
     async fn handle(&self, unit: &mut Unit<'_>) -> Result<Loaded<Shipper>> {
         unit.caller.permit(Action::Automate)?;
-        for &id in &self.orders {
+        for &id in &self.0.orders {
             let order = unit.load::<Order>(id).await?;
             if !order.needs_shipper() {
                 return Err(
@@ -74,8 +84,8 @@ impl Command for MakeOffer {
                 );
             }
         }
-        let offer = ShipperCommand::Offer { id: OfferId::generate(), orders: self.orders.clone() };
-        unit.decide(self.shipper, offer).await
+        let offer = ShipperCommand::Offer { id: OfferId::generate(), proposal: self.0.clone() };
+        unit.decide(self.0.shipper, offer).await
     }
 }
 

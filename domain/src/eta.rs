@@ -1,10 +1,9 @@
 //! When an order should reach its door.
 
 use chrono::TimeDelta;
-use schema::{Point, Timestamp};
+use schema::{Point, Timestamp, dispatch::Shift};
 
-/// In a straight line: a city's bikes and scooters do about 20 km/h on streets a quarter longer.
-const METERS_PER_SECOND: f64 = 16.0 / 3.6;
+const METERS_PER_SECOND: f64 = Shift::USUAL_KMH / 3.6;
 /// To park, hand over and leave again, at a kitchen or a door.
 const STOP: TimeDelta = TimeDelta::minutes(2);
 

@@ -5,6 +5,7 @@
 mod aggregate;
 pub mod analytics;
 pub mod device;
+pub mod dispatch;
 pub mod eta;
 pub mod fleet;
 pub mod grant;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use schema::{
-    GrantId, SettingsId, Subject, Timestamp, Version,
+    GrantId, Minutes, SettingsId, Subject, Timestamp, Version,
+    dispatch::{DispatchSettings, Policy},
     events::{
         order::Patience,
         settings::{Policies, SettingsEvent},
@@ -45,11 +46,17 @@ pub struct PoliciesForm {
     pub tracking_link_minutes: Option<i64>,
     pub proof_required: Option<bool>,
     pub guests_allowed: Option<bool>,
+    pub dispatch_policy: Option<Policy>,
+    pub pickup_minutes: Option<i64>,
+    pub dropoff_minutes: Option<i64>,
 }
 
 impl PoliciesForm {
     pub fn applied_to(&self, old: &Policies) -> Checked<Policies> {
         let minutes = |field, new, old| input::or_keep(new, old, |new| input::minutes(field, new));
+        let stop = |field, new, old| {
+            input::or_keep(new, old, |new| input::count(field, new, 0..=60).map(Minutes))
+        };
         Ok(Policies {
             patience: Patience {
                 payment: minutes("paymentMinutes", self.payment_minutes, old.patience.payment)?,
@@ -68,6 +75,11 @@ impl PoliciesForm {
             )?,
             proof_required: self.proof_required.unwrap_or(old.proof_required),
             guests_allowed: self.guests_allowed.unwrap_or(old.guests_allowed),
+            dispatch: DispatchSettings {
+                policy: self.dispatch_policy.unwrap_or(old.dispatch.policy),
+                pickup: stop("pickupMinutes", self.pickup_minutes, old.dispatch.pickup)?,
+                dropoff: stop("dropoffMinutes", self.dropoff_minutes, old.dispatch.dropoff)?,
+            },
         })
     }
 }

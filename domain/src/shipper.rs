@@ -3,12 +3,15 @@
 use chrono::TimeDelta;
 use schema::{
     Fingerprint, OfferId, OrderId, Region, Timestamp,
+    dispatch::Shift,
     events::shipper::{Offer, ReleaseCause, ShipperEvent},
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Aggregate, Decision, Rejection, Versioned,
+    dispatch::{MAX_STOPS, Proposal},
+    input::{self, Checked},
     permission::{Action, Owned, Owners},
     repeat_of,
 };
@@ -23,6 +26,7 @@ pub struct Shipper {
     request: Fingerprint,
     pub region: Region,
     pub online: bool,
+    pub shift: Shift,
     /// Until its outcome is recorded, even if its time is up.
     pub offer: Option<Offer>,
     /// In the sequence in which they are to be dropped off.
@@ -62,9 +66,10 @@ pub enum ShipperCommand {
     },
     GoOnline,
     GoOffline,
+    SetShift(ShiftForm),
     Offer {
         id: OfferId,
-        orders: Vec<OrderId>,
+        proposal: Proposal,
     },
     /// `orders` are those of the offer that are still to be had.
     Accept {
@@ -86,6 +91,29 @@ pub enum ShipperCommand {
         order: OrderId,
         cause: ReleaseCause,
     },
+}
+
+/// A field that is `None` stays as it is, but for the end: without one, the shift has none.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct ShiftForm {
+    pub ends_at: Option<Timestamp>,
+    pub speed_kmh: Option<f64>,
+    pub capacity: Option<i64>,
+}
+
+impl ShiftForm {
+    fn applied_to(self, old: Shift, now: Timestamp) -> Checked<Shift> {
+        if self.ends_at.is_some_and(|end| end < now) {
+            return Err(Rejection::invalid("endsAt", "must not be in the past"));
+        }
+        let speed = |kmh| input::within("speedKmh", kmh, 0.5..=200.0);
+        let capacity = |orders| input::count("capacity", orders, 1..=MAX_STOPS);
+        Ok(Shift {
+            ends_at: self.ends_at,
+            speed_kmh: input::or_keep(self.speed_kmh, old.speed_kmh, speed)?,
+            capacity: input::or_keep(self.capacity, old.capacity, capacity)?,
+        })
+    }
 }
 
 impl Shipper {
@@ -127,6 +155,24 @@ impl Shipper {
     fn add_run(&mut self, orders: &[OrderId]) {
         let run = self.loads.iter().map(|load| load.run + 1).max().unwrap_or(0);
         self.loads.extend(orders.iter().map(|&order| Load { order, run, collected: false }));
+    }
+
+    /// Adds the accepted orders of the open offer: to the run that they join, or else as a new one.
+    fn take_on(&mut self, orders: &[OrderId]) {
+        let sequence = self.offer.as_ref().map(|offer| offer.sequence.clone()).unwrap_or_default();
+        let Some(run) = sequence.iter().find_map(|&order| Some(self.load(order)?.run)) else {
+            return self.add_run(orders);
+        };
+        let at = self.loads.iter().take_while(|load| load.run != run).count();
+        let joining = orders.iter().map(|&order| Load { order, run, collected: false });
+        self.loads.splice(at..at, joining);
+        let length = self.loads[at..].iter().take_while(|load| load.run == run).count();
+        let place = |load: &Load| sequence.iter().position(|&order| order == load.order);
+        self.loads[at..at + length].sort_by_key(place);
+    }
+
+    fn shift_is_over(&self, now: Timestamp) -> bool {
+        self.shift.ends_at.is_some_and(|end| end < now)
     }
 
     fn close_offer(&mut self, outcome: Outcome) {
@@ -177,22 +223,30 @@ impl Aggregate for Shipper {
             request: *request,
             region: region.clone(),
             online: false,
+            shift: Shift::default(),
             offer: None,
             loads: vec![],
             past_offers: vec![],
         })
     }
 
-    fn apply(&mut self, event: &ShipperEvent, _at: Timestamp) {
+    fn apply(&mut self, event: &ShipperEvent, at: Timestamp) {
         use ShipperEvent::*;
         match event {
             ShipperRegistered { .. } => {}
-            WentOnline {} => self.online = true,
+            WentOnline {} => {
+                self.online = true;
+                // Yesterday's end must not keep today's offers away.
+                if self.shift_is_over(at) {
+                    self.shift.ends_at = None;
+                }
+            }
+            ShiftSet(shift) => self.shift = *shift,
             WentOffline {} => self.online = false,
             OfferMade(offer) => self.offer = Some(offer.clone()),
             OfferAccepted { orders, .. } => {
+                self.take_on(orders);
                 self.close_offer(Outcome::Accepted);
-                self.add_run(orders);
             }
             OfferDeclined { .. } => self.close_offer(Outcome::Declined),
             OfferExpired { .. } => self.close_offer(Outcome::Expired),
@@ -220,18 +274,23 @@ impl Aggregate for Shipper {
         use ShipperEvent::*;
         match command {
             ShipperCommand::Register { request, .. } => repeat_of(self.request, request),
-            ShipperCommand::GoOnline if self.online => Ok(vec![]),
+            ShipperCommand::GoOnline if self.online && !self.shift_is_over(now) => Ok(vec![]),
             ShipperCommand::GoOnline => Ok(vec![WentOnline {}]),
             ShipperCommand::GoOffline if !self.online => Ok(vec![]),
             ShipperCommand::GoOffline => {
                 Ok(self.end_offer(now).into_iter().chain([WentOffline {}]).collect())
             }
-            ShipperCommand::Offer { id, orders } => {
+            ShipperCommand::SetShift(form) => {
+                let shift = form.applied_to(self.shift, now)?;
+                Ok((shift != self.shift).then_some(ShiftSet(shift)).into_iter().collect())
+            }
+            ShipperCommand::Offer { id, proposal: Proposal { orders, sequence, reason, .. } } => {
                 if !self.online || self.open_offer(now).is_some() {
                     return Err(Rejection::ShipperUnavailable);
                 }
                 self.has_room_for(orders.len())?;
-                let offer = Offer { id, orders, expires_at: now + OFFER_LIFETIME };
+                let offer =
+                    Offer { id, orders, sequence, expires_at: now + OFFER_LIFETIME, reason };
                 Ok(self.end_offer(now).into_iter().chain([OfferMade(offer)]).collect())
             }
             ShipperCommand::Accept { offer, mut orders } => {

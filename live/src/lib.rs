@@ -1,5 +1,6 @@
 //! What is true right now, in Redis. Losing any of it does no harm.
 
+mod dispatch;
 mod menus;
 mod positions;
 mod watch;

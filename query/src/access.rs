@@ -7,6 +7,7 @@ use store::Loaded;
 
 use crate::{
     RequestContext, Result,
+    dispatch::DispatchPolicy,
     paging::{Connection, connection, page, page_cost},
     values::{DateTime, id_of},
 };
@@ -68,6 +69,20 @@ impl Settings {
     /// Whether anyone may start a guest session and order.
     async fn guests_allowed(&self) -> bool {
         self.0.policies.guests_allowed
+    }
+
+    async fn dispatch_policy(&self) -> DispatchPolicy {
+        self.0.policies.dispatch.policy.into()
+    }
+
+    /// The time that dispatch allows at a restaurant, to park, collect and leave.
+    async fn pickup_minutes(&self) -> u32 {
+        self.0.policies.dispatch.pickup.0
+    }
+
+    /// The time that dispatch allows at a door.
+    async fn dropoff_minutes(&self) -> u32 {
+        self.0.policies.dispatch.dropoff.0
     }
 
     /// The subjects and parties that are shut out.

@@ -5,6 +5,7 @@
 pub mod access;
 mod analytics;
 mod context;
+pub mod dispatch;
 mod events;
 mod follow;
 mod hub;
@@ -31,6 +32,7 @@ pub struct Query(
     shipper::ShipperQuery,
     analytics::AnalyticsQuery,
     events::EventQuery,
+    dispatch::DispatchQuery,
     access::AccessQuery,
 );
 

@@ -5,6 +5,7 @@
 
 mod actor;
 mod codec;
+pub mod dispatch;
 pub mod events;
 pub mod fleet;
 mod geo;

@@ -5,7 +5,10 @@ mod table;
 use std::{collections::HashMap, path::Path};
 
 use chrono::TimeDelta;
-use schema::{Meters, Point};
+use schema::{
+    Meters, Minutes, Point, Timestamp,
+    dispatch::{DispatchSettings, Policy, Shift},
+};
 
 pub use table::DayError;
 use table::{Row, Table};
@@ -115,6 +118,17 @@ impl Day {
             dropoff: parameters.minutes("dropoff service minutes")?,
             restaurants,
         })
+    }
+
+    pub fn settings(&self, policy: Policy) -> DispatchSettings {
+        let minutes = |span: TimeDelta| Minutes(span.num_minutes() as u32);
+        DispatchSettings { policy, pickup: minutes(self.pickup), dropoff: minutes(self.dropoff) }
+    }
+
+    /// A courier's shift, if the day begins at `start`.
+    pub fn shift(&self, courier: &Courier, start: Timestamp) -> Shift {
+        let speed_kmh = self.meters_per_minute * 60.0 / 1000.0;
+        Shift { ends_at: Some(start + courier.off), speed_kmh, ..Shift::default() }
     }
 
     /// Travel is in a straight line, rounded up to a minute.

@@ -3,3 +3,4 @@
 pub mod city;
 pub mod client;
 pub mod day;
+pub mod replay;

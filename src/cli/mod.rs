@@ -3,6 +3,7 @@
 mod demo;
 mod dev;
 mod gps_file;
+mod plan;
 mod rebuild;
 mod serve;
 mod services;
@@ -34,6 +35,8 @@ enum Command {
     Services(services::Args),
     /// Show the trips, stops and alerts in a GPS file; needs no server
     Trace(trace::Args),
+    /// Print a dispatch plan for a recorded day as JSON Lines; needs no server
+    Plan(plan::Args),
 }
 
 impl Cli {
@@ -46,6 +49,7 @@ impl Cli {
             Command::Rebuild(args) => rebuild::run(args).await,
             Command::Services(args) => services::run(args).await,
             Command::Trace(args) => trace::run(args),
+            Command::Plan(args) => plan::run(args),
         }
     }
 }

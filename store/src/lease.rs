@@ -66,6 +66,11 @@ impl Lease {
         self.try_lock("SELECT pg_try_advisory_lock_shared(hashtextextended($1, 0))", name).await
     }
 
+    /// Gives up a lock that was taken once.
+    pub async fn release(&self, name: &str) -> Result<()> {
+        self.try_lock("SELECT pg_advisory_unlock(hashtextextended($1, 0))", name).await.map(drop)
+    }
+
     /// A write on this connection cannot come from a deposed leader: it dies with the locks.
     pub async fn connection(&self) -> MutexGuard<'_, PgConnection> {
         self.connection.lock().await

@@ -7,8 +7,10 @@ pub mod harness;
 
 mod crash;
 mod demo;
+mod dispatch;
 mod graphql_ws;
 mod orders;
+mod plan;
 mod schema_file;
 mod services;
 mod startup;

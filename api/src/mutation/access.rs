@@ -13,6 +13,7 @@ use domain::{
 use query::{
     Problem, RequestContext, Result,
     access::{Grant, Role, Settings},
+    dispatch::DispatchPolicy,
     values::{DateTime, any_id, id_of},
 };
 use schema::{Id, TenantId};
@@ -33,6 +34,9 @@ pub struct SettingsInput {
     tracking_link_minutes: Option<i64>,
     proof_required: Option<bool>,
     guests_allowed: Option<bool>,
+    dispatch_policy: Option<DispatchPolicy>,
+    pickup_minutes: Option<i64>,
+    dropoff_minutes: Option<i64>,
 }
 
 #[derive(InputObject)]
@@ -108,6 +112,9 @@ impl AccessMutation {
             tracking_link_minutes: input.tracking_link_minutes,
             proof_required: input.proof_required,
             guests_allowed: input.guests_allowed,
+            dispatch_policy: input.dispatch_policy.map(Into::into),
+            pickup_minutes: input.pickup_minutes,
+            dropoff_minutes: input.dropoff_minutes,
         };
         in_force(execute(ctx, ChangeSettings::Policies(form)).await).await.map(Settings)
     }

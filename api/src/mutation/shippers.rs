@@ -1,8 +1,14 @@
 //! Mutations on shippers and their offers.
 
 use async_graphql::{Context, ID, InputObject, Object};
-use command::shippers::{AcceptOffer, DeclineOffer, OfferOf, RegisterShipper, SetOnline};
-use query::{Result, order::Order, shipper::Shipper, values::any_id};
+use command::shippers::{AcceptOffer, DeclineOffer, OfferOf, RegisterShipper, SetOnline, SetShift};
+use domain::shipper::ShiftForm;
+use query::{
+    Result,
+    order::Order,
+    shipper::Shipper,
+    values::{DateTime, any_id},
+};
 
 use super::execute;
 
@@ -37,6 +43,21 @@ impl ShipperMutation {
     /// For shippers. Offers come while they are online and report their location.
     async fn go_online(&self, ctx: &Context<'_>) -> Result<Shipper> {
         execute(ctx, SetOnline(true)).await.map(Shipper)
+    }
+
+    /// For shippers: what dispatch may count on. Speed and capacity stay until they are changed.
+    async fn set_shift(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The last moment for a pickup. Without it, there is none.")]
+        ends_at: Option<DateTime>,
+        #[graphql(desc = "As the crow flies; 16 at first.")] speed_kmh: Option<f64>,
+        #[graphql(desc = "The most orders on one trip, from 1 to 6; 4 at first.")] capacity: Option<
+            i64,
+        >,
+    ) -> Result<Shipper> {
+        let form = ShiftForm { ends_at: ends_at.map(|end| end.0), speed_kmh, capacity };
+        execute(ctx, SetShift(form)).await.map(Shipper)
     }
 
     /// For shippers. An open offer is withdrawn, and orders in hand stay.

@@ -14,7 +14,7 @@ fn registered() -> Given<Shipper> {
 }
 
 fn offer(id: OfferId, orders: &[OrderId]) -> ShipperCommand {
-    Do::Offer { id, orders: orders.to_vec() }
+    Do::Offer { id, proposal: Proposal::of(schema::ShipperId::from_u128(1), orders.to_vec()) }
 }
 
 /// Online, with an open offer of soup and rice.

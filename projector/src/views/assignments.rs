@@ -6,6 +6,7 @@ use domain::{
 };
 use schema::{
     Id, OfferId, OrderId, Position, Region, ShipperId, TenantId, Timestamp,
+    dispatch::Choice,
     events::shipper::{Offer, ShipperEvent},
 };
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,7 @@ pub struct OfferRecord {
     pub orders: Vec<OrderId>,
     pub made_at: Timestamp,
     pub expires_at: Timestamp,
+    pub reason: Choice,
     pub outcome: Option<Outcome>,
     pub settled_at: Option<Timestamp>,
 }
@@ -77,6 +79,7 @@ impl View for Assignments {
             orders     uuid[]      NOT NULL,
             made_at    timestamptz NOT NULL,
             expires_at timestamptz NOT NULL,
+            reason     json        NOT NULL,
             outcome    text,
             settled_at timestamptz
         );
@@ -97,7 +100,7 @@ impl View for Assignments {
     ) -> Option<Shipper> {
         let had_offer = before.as_ref().is_some_and(|shipper| shipper.offer.is_some());
         let shipper = Shipper::fold(before, event, record.at)?;
-        if let ShipperEvent::OfferMade(Offer { id, orders, expires_at, .. }) = event {
+        if let ShipperEvent::OfferMade(Offer { id, orders, expires_at, reason, .. }) = event {
             offers.made.push(OfferRecord {
                 id: *id,
                 tenant: record.tenant.clone(),
@@ -106,6 +109,7 @@ impl View for Assignments {
                 orders: orders.clone(),
                 made_at: record.at,
                 expires_at: *expires_at,
+                reason: *reason,
                 outcome: None,
                 settled_at: None,
             });

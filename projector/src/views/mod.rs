@@ -2,6 +2,7 @@
 
 pub mod analytics;
 pub mod assignments;
+pub mod dispatch;
 pub mod grants;
 pub mod orders;
 pub mod restaurants;

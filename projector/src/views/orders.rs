@@ -1,8 +1,8 @@
-//! Every order, for lists, and the to-do lists of the timers and the dispatcher.
+//! Every order, for lists, and the to-do lists of the timers.
 
 use domain::{Aggregate, order::Order};
 use schema::{
-    Id, OrderId, RestaurantId, ShipperId, Subject, TenantId, Timestamp,
+    Id, OrderId, Region, RestaurantId, ShipperId, Subject, TenantId, Timestamp,
     events::order::{Concern, OrderEvent, OrderStatus},
 };
 use serde::Serialize;
@@ -19,6 +19,7 @@ struct Columns<'a> {
     status: OrderStatus,
     customer: &'a Subject,
     restaurant: RestaurantId,
+    region: &'a Region,
     shipper: Option<ShipperId>,
     due_at: Option<Timestamp>,
     is_open: bool,
@@ -27,6 +28,7 @@ struct Columns<'a> {
     has_concern: bool,
     is_silent: bool,
     awaits_provider: bool,
+    preparation_seconds: Option<i64>,
 }
 
 impl View for Orders {
@@ -42,6 +44,7 @@ impl View for Orders {
             status          text    NOT NULL,
             customer        text    COLLATE "C" NOT NULL,
             restaurant      uuid    NOT NULL,
+            region          text    NOT NULL,
             shipper         uuid,
             due_at          timestamptz,
             is_open         boolean NOT NULL,
@@ -49,7 +52,9 @@ impl View for Orders {
             needs_shipper   boolean NOT NULL,
             has_concern     boolean NOT NULL,
             is_silent       boolean NOT NULL,
-            awaits_provider boolean NOT NULL
+            awaits_provider boolean NOT NULL,
+            -- From confirmed to ready.
+            preparation_seconds bigint
         );
         CREATE INDEX ON orders (tenant, position);
         CREATE INDEX ON orders (customer, position);
@@ -57,7 +62,7 @@ impl View for Orders {
         CREATE INDEX ON orders (restaurant, position) WHERE is_open;
         CREATE INDEX ON orders (shipper, position) WHERE shipper IS NOT NULL;
         CREATE INDEX ON orders (tenant, position) WHERE is_open;
-        CREATE INDEX ON orders (tenant, position) WHERE needs_shipper;
+        CREATE INDEX ON orders (tenant, region, position) WHERE needs_shipper;
         CREATE INDEX ON orders (tenant, position) WHERE has_concern;
         CREATE INDEX ON orders (tenant, position) WHERE awaits_provider;
         CREATE INDEX ON orders (tenant) WHERE is_open AND shipper IS NOT NULL;
@@ -82,6 +87,7 @@ impl View for Orders {
             status: order.status,
             customer: &order.placement.customer,
             restaurant: order.placement.restaurant,
+            region: &order.placement.region,
             shipper: order.shipper,
             due_at: order.deadline(),
             is_open: !order.status.is_final(),
@@ -90,6 +96,10 @@ impl View for Orders {
             has_concern: !order.concerns.is_empty(),
             is_silent: order.concerns.contains(&Concern::ShipperSilent),
             awaits_provider: order.payment.awaits_provider(),
+            preparation_seconds: order
+                .ready_at
+                .zip(order.confirmed_at)
+                .map(|(ready, confirmed)| (ready - confirmed).num_seconds()),
         }
     }
 }
@@ -173,15 +183,6 @@ pub async fn due(db: &PgPool, now: Timestamp, most: usize) -> Result<Vec<(Tenant
         sqlx::query_as("SELECT tenant, id FROM orders WHERE due_at <= $1 ORDER BY due_at LIMIT $2");
     let rows: Vec<(String, Uuid)> = select.bind(now).bind(most as i64).fetch_all(db).await?;
     Ok(rows.into_iter().map(|(tenant, id)| (tenant.as_str().into(), id.into())).collect())
-}
-
-/// To do: orders that need a shipper, by tenant and then oldest first.
-pub async fn needing_shipper(db: &PgPool) -> Result<Vec<(TenantId, Loaded<Order>)>> {
-    let select = sqlx::query_as(
-        "SELECT id, tenant, version, position, state FROM orders WHERE needs_shipper ORDER BY tenant, position",
-    );
-    let rows: Vec<Row<Order>> = select.fetch_all(db).await?;
-    Ok(rows.into_iter().map(Row::with_tenant).collect())
 }
 
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use domain::{Aggregate, restaurant::Restaurant};
 use schema::{
-    Id, Meters, Point, RestaurantId, TenantId,
+    Id, Meters, Point, Region, RestaurantId, TenantId,
     events::restaurant::{PauseCause, RestaurantEvent},
 };
 use serde::Serialize;
@@ -15,7 +15,8 @@ use crate::{Page, Paged, Result, View};
 pub struct Restaurants;
 
 #[derive(Serialize)]
-struct Columns {
+struct Columns<'a> {
+    region: &'a Region,
     lat: f64,
     lng: f64,
     backlog_limit: u32,
@@ -32,6 +33,7 @@ impl View for Restaurants {
             version       integer          NOT NULL,
             position      bigint           NOT NULL,
             state         json             NOT NULL,
+            region        text             NOT NULL,
             lat           double precision NOT NULL,
             lng           double precision NOT NULL,
             backlog_limit bigint           NOT NULL,
@@ -60,7 +62,13 @@ impl View for Restaurants {
     fn columns(restaurant: &Restaurant) -> impl Serialize {
         let Point { lat, lng } = restaurant.profile.location;
         let is_backlogged = restaurant.pauses.contains(&PauseCause::Backlog);
-        Columns { lat, lng, backlog_limit: restaurant.profile.backlog_limit, is_backlogged }
+        Columns {
+            region: &restaurant.profile.region,
+            lat,
+            lng,
+            backlog_limit: restaurant.profile.backlog_limit,
+            is_backlogged,
+        }
     }
 }
 

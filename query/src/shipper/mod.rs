@@ -12,6 +12,7 @@ use self::offer::Offer;
 pub use self::reads::{ShipperQuery, ShipperSubscription};
 use crate::{
     RequestContext, Result,
+    dispatch::{AdviceTo, Shift, WaitSuggestion},
     lookup::{Contacts, LastSeen},
     order::Order,
     values::{Location, Point, id_of},
@@ -74,6 +75,20 @@ impl Shipper {
             .look_up::<LastSeen>(ctx.caller()?, self.0.id.vehicle())
             .await?
             .map(Into::into))
+    }
+
+    async fn shift(&self, ctx: &Context<'_>) -> Result<Option<Shift>> {
+        Ok(self.for_action(ctx, Action::SeeShipper)?.map(|shipper| shipper.shift.into()))
+    }
+
+    /// Null when they have work, or are well placed already.
+    async fn wait_suggestion(&self, ctx: &Context<'_>) -> Result<Option<WaitSuggestion>> {
+        let shipper = self.for_action(ctx, Action::LocateShipper)?;
+        let Some(idle) = shipper.filter(|one| one.online && one.loads.is_empty()) else {
+            return Ok(None);
+        };
+        let key = (idle.region.clone(), self.0.id);
+        Ok(ctx.reads().look_up::<AdviceTo>(ctx.caller()?, key).await?.map(WaitSuggestion))
     }
 
     /// The offer that awaits an answer.

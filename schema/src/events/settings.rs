@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, GrantId, Minutes, SettingsId, StreamKind, Subject, events::order::Patience};
+use crate::{
+    Event, GrantId, Minutes, SettingsId, StreamKind, Subject, dispatch::DispatchSettings,
+    events::order::Patience,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum SettingsEvent {
@@ -32,6 +35,7 @@ pub struct Policies {
     pub guests_allowed: bool,
     /// How long a tracking link works, from when it is made.
     pub tracking_link: Minutes,
+    pub dispatch: DispatchSettings,
 }
 
 impl Default for Policies {
@@ -46,6 +50,7 @@ impl Default for Policies {
             proof_required: false,
             guests_allowed: false,
             tracking_link: Minutes(6 * 60),
+            dispatch: DispatchSettings::default(),
         }
     }
 }

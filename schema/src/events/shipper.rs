@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Fingerprint, OfferId, OrderId, Region, ShipperId, StreamKind, Timestamp};
+use crate::{
+    Event, Fingerprint, OfferId, OrderId, Region, ShipperId, StreamKind, Timestamp,
+    dispatch::{Choice, Shift},
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum ShipperEvent {
@@ -13,6 +16,7 @@ pub enum ShipperEvent {
     },
     WentOnline {},
     WentOffline {},
+    ShiftSet(Shift),
     OfferMade(Offer),
     /// `orders` are those of the offer that were still to be had.
     OfferAccepted {
@@ -55,7 +59,10 @@ pub struct Offer {
     pub id: OfferId,
     /// From one kitchen, in drop-off sequence.
     pub orders: Vec<OrderId>,
+    /// The drop-off sequence of the whole trip: these orders, and any in hand that they join.
+    pub sequence: Vec<OrderId>,
     pub expires_at: Timestamp,
+    pub reason: Choice,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,135 @@
+//! The planner: who should be offered which orders now, and where the idle should wait.
+//!
+//! It is one pure function of a [`Round`], and remembers nothing from one round to the next. The
+//! live dispatcher and the replay of a recorded day both call it.
+
+mod batch;
+mod board;
+pub mod facts;
+mod nearest;
+mod route;
+mod search;
+#[cfg(test)]
+mod tests;
+mod waiting;
+mod zones;
+
+use chrono::TimeDelta;
+use schema::{
+    Meters, OrderId, Point, RestaurantId, ShipperId, Timestamp,
+    dispatch::{Advice, Choice, DispatchSettings, Policy, Shift, Wait},
+};
+
+use self::board::Board;
+
+/// A shipper who has not reported for longer than this gets no offers.
+pub const SILENCE: TimeDelta = TimeDelta::seconds(30);
+/// Nobody is sent farther than this to a restaurant.
+pub const REACH: Meters = Meters(50_000.0);
+/// How many orders ahead a shipper is planned, and so the largest bundle.
+pub const MAX_STOPS: u32 = 6;
+
+pub fn plan(round: &Round) -> Plan {
+    let board = Board::new(round);
+    match round.settings.policy {
+        Policy::Batch => batch::plan(&board),
+        Policy::Nearest => nearest::plan(&board),
+    }
+}
+
+/// One region of one tenant, at one instant.
+#[derive(Debug, Clone)]
+pub struct Round {
+    pub now: Timestamp,
+    pub settings: DispatchSettings,
+    /// The orders that have neither a shipper nor an offer out.
+    pub orders: Vec<Job>,
+    /// The shippers who are online.
+    pub shippers: Vec<Courier>,
+    pub demand: Vec<Demand>,
+}
+
+/// An order, as the planner sees it.
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub id: OrderId,
+    pub restaurant: RestaurantId,
+    pub pickup: Point,
+    pub door: Point,
+    pub placed_at: Timestamp,
+    pub ready_at: Timestamp,
+    /// Whether `ready_at` comes from history rather than from the kitchen.
+    pub ready_is_guess: bool,
+    /// Who is not to be asked.
+    pub passed_by: Vec<ShipperId>,
+}
+
+/// A shipper, as the planner sees one.
+#[derive(Debug, Clone)]
+pub struct Courier {
+    pub id: ShipperId,
+    pub shift: Shift,
+    pub position: Point,
+    /// When `position` was reported.
+    pub seen_at: Timestamp,
+    /// When they can leave `position`, if not at once.
+    pub held_until: Option<Timestamp>,
+    /// The doors of the orders on board, in drop-off sequence.
+    pub delivering: Vec<Point>,
+    /// The orders accepted or on offer and not yet picked up, in drop-off sequence.
+    pub fetching: Vec<Job>,
+    pub has_offer: bool,
+    /// Advice that they may still be following.
+    pub advice: Option<Advice>,
+}
+
+impl Courier {
+    /// One with nothing to do.
+    pub fn idle(id: ShipperId, shift: Shift, position: Point, seen_at: Timestamp) -> Courier {
+        Courier {
+            id,
+            shift,
+            position,
+            seen_at,
+            held_until: None,
+            delivering: vec![],
+            fetching: vec![],
+            has_offer: false,
+            advice: None,
+        }
+    }
+}
+
+/// How many orders a restaurant has had lately. Only the proportions matter.
+#[derive(Debug, Clone, Copy)]
+pub struct Demand {
+    pub restaurant: RestaurantId,
+    pub location: Point,
+    pub orders: u32,
+}
+
+/// Every order of the round is in one offer or one wait.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Plan {
+    pub offers: Vec<Proposal>,
+    pub waits: Vec<(OrderId, Wait)>,
+    pub advice: Vec<(ShipperId, Advice)>,
+}
+
+/// An offer to be made now.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Proposal {
+    pub shipper: ShipperId,
+    /// From one restaurant, to be accepted as one.
+    pub orders: Vec<OrderId>,
+    /// The trip's drop-off sequence: these orders, and any of the shipper's own that they join.
+    pub sequence: Vec<OrderId>,
+    pub reason: Choice,
+}
+
+impl Proposal {
+    /// A trip of its own, with no reason given.
+    pub fn of(shipper: ShipperId, orders: Vec<OrderId>) -> Proposal {
+        Proposal { shipper, sequence: orders.clone(), orders, reason: Choice::default() }
+    }
+}

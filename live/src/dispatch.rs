@@ -1,0 +1,93 @@
+//! The search for nearby shippers, and the dispatcher's latest word on orders and shippers.
+
+use std::{collections::HashMap, fmt::Display, hash::Hash};
+
+use schema::{
+    Meters, OrderId, Point, Region, ShipperId, TenantId,
+    dispatch::{Advice, Wait},
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Live, Result};
+
+/// What no dispatcher has renewed for this long is dropped.
+const KEEP_SECONDS: i64 = 60;
+
+impl Live {
+    /// The shippers last seen within `radius` of any of the places, however long ago.
+    pub async fn shippers_near(
+        &self,
+        tenant: &TenantId,
+        region: &Region,
+        places: &[Point],
+        radius: Meters,
+    ) -> Result<Vec<ShipperId>> {
+        let (key, mut searches) = (self.index_key(tenant, region), redis::pipe());
+        for Point { lat, lng } in places {
+            let search = searches.cmd("GEOSEARCH").arg(&key).arg("FROMLONLAT").arg(lng).arg(lat);
+            search.arg("BYRADIUS").arg(radius.0).arg("m");
+        }
+        let found: Vec<Vec<String>> = searches.query_async(&mut self.connection.clone()).await?;
+        Ok(found.iter().flatten().filter_map(|member| member.parse().ok()).collect())
+    }
+
+    /// Replaces all that was posted for the region.
+    pub async fn post_round(
+        &self,
+        tenant: &TenantId,
+        region: &Region,
+        waits: &[(OrderId, Wait)],
+        advice: &HashMap<ShipperId, Advice>,
+    ) -> Result<()> {
+        let waits = waits.iter().map(|(order, wait)| field(order, wait));
+        let advice = advice.iter().map(|(shipper, advice)| field(shipper, advice));
+        let fields = waits.chain(advice).collect::<Result<Vec<_>>>()?;
+        let (key, mut replace) = (self.round_key(tenant, region), redis::pipe());
+        replace.atomic().del(&key);
+        if !fields.is_empty() {
+            replace.hset_multiple(&key, &fields).expire(&key, KEEP_SECONDS);
+        }
+        Ok(replace.exec_async(&mut self.connection.clone()).await?)
+    }
+
+    /// Why the order had no offer in the last round.
+    pub async fn wait_of(
+        &self,
+        tenant: &TenantId,
+        region: &Region,
+        order: OrderId,
+    ) -> Result<Option<Wait>> {
+        Ok(self.posted(tenant, &[(region.clone(), order)]).await?.into_values().next())
+    }
+
+    /// Where these shippers are advised to wait, for those who are.
+    pub async fn advice_to(
+        &self,
+        tenant: &TenantId,
+        shippers: &[(Region, ShipperId)],
+    ) -> Result<HashMap<(Region, ShipperId), Advice>> {
+        self.posted(tenant, shippers).await
+    }
+
+    async fn posted<I: Display + Copy + Eq + Hash, T: DeserializeOwned>(
+        &self,
+        tenant: &TenantId,
+        about: &[(Region, I)],
+    ) -> Result<HashMap<(Region, I), T>> {
+        let mut gets = redis::pipe();
+        for (region, id) in about {
+            gets.hget(self.round_key(tenant, region), id.to_string());
+        }
+        let values: Vec<Option<String>> = gets.query_async(&mut self.connection.clone()).await?;
+        let found = about.iter().zip(values).filter_map(|(key, value)| Some((key, value?)));
+        found.map(|(key, value)| Ok((key.clone(), serde_json::from_str(&value)?))).collect()
+    }
+
+    fn round_key(&self, tenant: &TenantId, region: &Region) -> String {
+        self.key(tenant, format_args!("round:{region}"))
+    }
+}
+
+fn field(id: impl Display, value: impl Serialize) -> Result<(String, String)> {
+    Ok((id.to_string(), serde_json::to_string(&value)?))
+}
