@@ -18,6 +18,8 @@ struct Process {
 impl CpuTimes {
     pub fn now() -> CpuTimes {
         let folders = fs::read_dir("/proc").into_iter().flatten().flatten();
+        // The links `self` and `thread-self` would count this process again.
+        let folders = folders.filter(|folder| !folder.path().is_symlink());
         let stats =
             folders.filter_map(|folder| fs::read_to_string(folder.path().join("stat")).ok());
         let all: Vec<_> = stats.filter_map(|stat| parse(&stat)).collect();
