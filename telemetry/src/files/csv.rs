@@ -17,6 +17,7 @@ const MAX_LINES_IN_ROW: usize = 20;
 
 pub struct Layout {
     separator: u8,
+    crlf: bool,
     title_rows: usize,
     header: StringRecord,
     columns: Columns,
@@ -25,10 +26,12 @@ pub struct Layout {
 impl Layout {
     /// The header is the first row that, split at some separator, names a time and a position.
     pub fn find(head: &str, options: &Options) -> Result<Layout, FileError> {
+        let crlf = head.contains("\r\n");
         let candidates = SEPARATORS.into_iter().flat_map(|separator| {
             let rows = reader(head.as_bytes(), separator).into_records().map_while(Result::ok);
             rows.take(MAX_TITLE_ROWS + 1).enumerate().map(move |(title_rows, header)| Layout {
                 separator,
+                crlf,
                 title_rows,
                 columns: Columns::new(&header, options),
                 header,
@@ -76,7 +79,8 @@ pub fn read(text: impl Read, layout: &Layout, rows: &mut Collector) -> Result<()
         if count <= layout.title_rows as u64 + 1 || blank_from(0) || record == layout.header {
             continue;
         }
-        let place = Place::Row(count);
+        // The reader counts line feeds, and stops before that of a CRLF.
+        let place = Place::Line(count.max(reader.position().line() - u64::from(!layout.crlf)));
         if record.as_slice().matches('\n').count() > MAX_LINES_IN_ROW {
             let cause = format!("{place} opens a quote that swallows the rows after it");
             return Err(FileError::Malformed { format: "CSV", cause });

@@ -97,7 +97,6 @@ impl Tally {
 #[derive(Debug, Clone, Copy)]
 pub enum Place {
     Line(u64),
-    Row(u64),
     Point(u64),
 }
 
@@ -105,7 +104,6 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Place::Line(number) => write!(f, "line {number}"),
-            Place::Row(number) => write!(f, "row {number}"),
             Place::Point(number) => write!(f, "point {number}"),
         }
     }
@@ -175,6 +173,10 @@ pub fn read(
         _ => match csv::Layout::find(&head, options) {
             Ok(layout) => csv::read(text, &layout, &mut rows)?,
             Err(_) if nmea::appears_in(&head) => nmea::read(text, &mut rows)?,
+            Err(_) if head.contains("\"coordinates\"") => {
+                let cause = "there is other text before its opening brace".into();
+                return Err(FileError::Malformed { format: "GeoJSON", cause });
+            }
             Err(error) => return Err(error),
         },
     }

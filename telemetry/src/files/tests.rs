@@ -82,7 +82,7 @@ fn day_or_month_first_is_proved_by_the_file_or_asked_for() {
     let ambiguous = "time,lat,lng\n04/05/2026 08:00,1,1\n";
     assert_eq!(
         refusal(ambiguous),
-        "row 2: the date could be 2026-05-04 or 2026-04-05, and the other rows do not tell; \
+        "line 2: the date could be 2026-05-04 or 2026-04-05, and the other rows do not tell; \
          pass --date-order day-first or --date-order month-first"
     );
     let told = Options { date_order: Some(DateOrder::MonthFirst), ..utc() };
@@ -101,7 +101,7 @@ fn a_local_time_needs_a_zone_and_survives_the_clocks_going_back() {
     let night = "time,lat,lng\n2026-10-25 01:59,1,1\n2026-10-25 02:20,1,1\n2026-10-25 02:45,1,1\n\
                  2026-10-25 02:05,1,1\n";
     let refused = try_read(night, &Options::default()).unwrap_err();
-    assert!(refused.to_string().starts_with("row 2: the time names no zone; pass --time-zone"));
+    assert!(refused.to_string().starts_with("line 2: the time names no zone; pass --time-zone"));
 
     let warsaw = Options { time_zone: Some(Tz::Europe__Warsaw), ..utc() };
     let times: Vec<_> =
@@ -137,14 +137,22 @@ fn skipped_rows_are_counted_and_the_first_few_named() {
     assert_eq!(
         summary.skipped.first,
         [
-            r#"row 4: cannot read "2090-02-00T17:06:37Z" as a date and time"#,
-            r#"row 5: "NaN" is not a latitude in degrees"#,
-            "row 6: more cells than the header has columns",
-            r#"row 7: "5213.5" is not a latitude in degrees"#,
-            "row 8: no valid position",
+            r#"line 4: cannot read "2090-02-00T17:06:37Z" as a date and time"#,
+            r#"line 5: "NaN" is not a latitude in degrees"#,
+            "line 6: more cells than the header has columns",
+            r#"line 7: "5213.5" is not a latitude in degrees"#,
+            "line 8: no valid position",
         ]
     );
-    assert_eq!(summary.ignored.first, [r#"row 10: cannot read the speed "fast""#]);
+    assert_eq!(summary.ignored.first, [r#"line 10: cannot read the speed "fast""#]);
+}
+
+#[test]
+fn a_fault_is_named_by_the_line_that_an_editor_shows() {
+    let file = format!("Title\n\n{CLEAN}\nTotal,,,90\n");
+    for file in [file.replace('\n', "\r\n"), file] {
+        assert!(try_read(file, &utc()).unwrap().1.skipped.first[0].starts_with("line 7: "));
+    }
 }
 
 #[test]
@@ -186,9 +194,9 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         (b"$GPGGA,081530.00,5213.5,N,02100.6,E,1", "no RMC sentences"),
         (
             b"vehicle,time,lat,lng\n\xc0\xc1,1773476130,1,1",
-            "row 2: the vehicle's name is not UTF-8",
+            "line 2: the vehicle's name is not UTF-8",
         ),
-        (unclosed.as_bytes(), "row 4 opens a quote"),
+        (unclosed.as_bytes(), "line 4 opens a quote"),
     ];
     for (file, cause) in cases {
         assert!(refusal(file).contains(cause), "{}", refusal(file));

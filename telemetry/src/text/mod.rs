@@ -7,13 +7,22 @@ pub use stamp::{Date, Stamp, instant};
 /// A finite number, with a decimal point or a decimal comma.
 pub fn number(text: &str) -> Option<f64> {
     let text = text.trim();
-    let respelled = || text.replace(',', ".").replace('−', "-").parse().ok();
+    let respelled = || text.chars().map(plain).collect::<String>().parse().ok();
     text.parse().ok().or_else(respelled).filter(|number: &f64| number.is_finite())
+}
+
+fn plain(c: char) -> char {
+    match c {
+        ',' | '．' => '.',
+        '−' | '－' => '-',
+        '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
+        c => c,
+    }
 }
 
 /// A number and the unit typed after it, which may be empty: `37,5 km/h`.
 pub fn quantity(text: &str) -> Option<(f32, &str)> {
-    let digits = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+    let digits = text.trim_end_matches(|c| !plain(c).is_ascii_digit());
     Some((number(digits)? as f32, text[digits.len()..].trim()))
 }
 
@@ -24,7 +33,7 @@ pub fn degrees(text: &str, [positive, negative]: [char; 2]) -> Option<f64> {
         return Some(plain);
     }
     let text = text.trim().to_ascii_uppercase();
-    let minus = ['-', '−', negative];
+    let minus = ['-', '−', '(', ')', negative];
     let sign = if text.starts_with(minus) || text.ends_with(minus) { -1.0 } else { 1.0 };
     let parts = text.trim_matches(|c| c == positive || minus.contains(&c));
     let mut parts = parts.split(['°', 'º', '\'', '′', '"', '″']).filter(|p| !p.trim().is_empty());
@@ -56,13 +65,12 @@ mod tests {
 
     #[test]
     fn a_longitude_may_be_spelled_many_ways() {
-        for text in ["-6.75", "-6,75", "−6.75", "6.75-", "6.75 w", "W6°45'", "-6° 44′ 60″"]
+        for text in ["-6.75", "-6,75", "−6.75", "6.75-", "(6.75)", "-６.７５", "6.75 w", "W6°45'"]
         {
-            let expected = (!text.contains("60")).then_some(-6.75);
-            assert_eq!(degrees(text, ['E', 'W']), expected, "{text}");
+            assert_eq!(degrees(text, ['E', 'W']), Some(-6.75), "{text}");
         }
         assert_eq!(degrees("6°22'30\"E", ['E', 'W']), Some(6.375));
-        for text in ["6.75 N", "NaN", "about 6", "1,234.5", ""] {
+        for text in ["6.75 N", "6°61'", "NaN", "about 6", "1,234.5", ""] {
             assert_eq!(degrees(text, ['E', 'W']), None, "{text}");
         }
     }
