@@ -9,7 +9,7 @@ use query::Reads;
 use store::{Clock, History, Inbox, Lease, Store, kafka};
 use tokio::{net::TcpListener, task::JoinSet, time};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use worker::{Jobs, Tools, dispatcher::Dispatcher, timers::Timers, tracker};
+use worker::{Jobs, Tools, archiver::Archiver, dispatcher::Dispatcher, timers::Timers, tracker};
 
 use crate::settings::Settings;
 
@@ -132,6 +132,9 @@ impl Node {
         if roles.contains(&Role::Worker) {
             node.jobs.start(Timers::new(tools.clone()));
             node.jobs.start(Dispatcher::new(tools.clone()));
+            if store.has_archive() {
+                node.jobs.start(Archiver::new(tools.clone(), settings.history_kept()?));
+            }
         }
         if roles.contains(&Role::Tracker) {
             node.background.keep(

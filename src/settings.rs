@@ -1,16 +1,25 @@
 //! A node's settings, by the names of their environment variables. Each error names its setting.
 
-use std::{collections::BTreeMap, env, fmt::Display, num::NonZeroU32, path::PathBuf, str::FromStr};
+use std::{
+    collections::BTreeMap,
+    env,
+    fmt::Display,
+    num::{NonZeroU16, NonZeroU32},
+    path::PathBuf,
+    str::FromStr,
+};
 
 use anyhow::{Context, anyhow, bail};
 use api::{Provider, Signer};
+use chrono::TimeDelta;
 use command::Rate;
-use store::{Store, kafka::Kafka};
+use store::{Store, archive::Archive, kafka::Kafka};
 
 use crate::services::{Addresses, DataFolder};
 
 const REQUESTS_PER_SECOND: NonZeroU32 = NonZeroU32::new(500).unwrap();
 const ORDERS_PER_SECOND: NonZeroU32 = NonZeroU32::new(200).unwrap();
+const HISTORY_DAYS: u16 = 7;
 /// These go to librdkafka: `KAFKA_SASL_USERNAME` is its `sasl.username`.
 const KAFKA_PASSED_THROUGH: [&str; 3] = ["KAFKA_SECURITY_", "KAFKA_SASL_", "KAFKA_SSL_"];
 
@@ -104,9 +113,28 @@ impl Settings {
 
     /// Connects to Postgres and migrates it.
     pub async fn store(&self) -> anyhow::Result<Store> {
-        Store::open(self.required("DATABASE_URL")?)
-            .await
-            .context("cannot use the database at DATABASE_URL")
+        let archive = self.archive().context("cannot use the archive at WAYBILL_ARCHIVE")?;
+        let store = Store::open(self.required("DATABASE_URL")?).await;
+        Ok(store.context("cannot use the database at DATABASE_URL")?.with_archive(archive))
+    }
+
+    fn archive(&self) -> anyhow::Result<Option<Archive>> {
+        let Some(place) = self.get("WAYBILL_ARCHIVE") else { return Ok(None) };
+        Ok(Some(match place.split_once("://") {
+            None => Archive::folder(place.as_ref())?,
+            Some(("s3", place)) => {
+                self.required("AWS_ACCESS_KEY_ID")?;
+                let all = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+                Archive::s3(place, all.filter(|(name, _)| name.starts_with("AWS_")))?
+            }
+            Some(_) => bail!("it must be a folder or s3://BUCKET/PREFIX"),
+        }))
+    }
+
+    /// How long a day of positions stays in Postgres once it is archived.
+    pub fn history_kept(&self) -> anyhow::Result<TimeDelta> {
+        let days = self.parsed::<NonZeroU16>("WAYBILL_HISTORY_DAYS")?;
+        Ok(TimeDelta::days(days.map_or(HISTORY_DAYS, NonZeroU16::get).into()))
     }
 
     pub async fn live(&self, store: &Store) -> anyhow::Result<live::Live> {

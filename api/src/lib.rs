@@ -1,8 +1,9 @@
-//! The HTTP edge: tokens, limits, mutations, REST and SSE.
+//! The HTTP edge: tokens, limits, mutations, REST, SSE and the tracker endpoints.
 
 mod access;
 mod graphql;
 mod health;
+mod ingest;
 mod mutation;
 mod rest;
 
@@ -51,6 +52,7 @@ struct Api {
     gate: Arc<Gate>,
     reads: Reads,
     commands: Commands,
+    intake: Intake,
     client_ip_header: Option<HeaderName>,
     stopping: CancellationToken,
     sockets: TaskTracker,
@@ -75,10 +77,11 @@ pub fn serve(
     ));
     let sockets = TaskTracker::new();
     let api = Api {
-        engine: Engine::new(reads.clone(), commands.clone(), intake, gate.clone()),
+        engine: Engine::new(reads.clone(), commands.clone(), intake.clone(), gate.clone()),
         gate,
         reads,
         commands,
+        intake,
         client_ip_header: config.client_ip_header,
         stopping: stopping.clone(),
         sockets: sockets.clone(),
@@ -86,6 +89,7 @@ pub fn serve(
     let routes = Router::new()
         .route("/graphql", get(graphql::get).post(graphql::post))
         .nest("/api", rest::routes())
+        .nest("/ingest", ingest::routes())
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))

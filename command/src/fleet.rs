@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use chrono_tz::Tz;
 use domain::{
     Aggregate, Rejection,
     fleet::{Fleet, FleetCommand, Named, shape},
@@ -34,7 +33,7 @@ async fn decide(unit: &mut Unit<'_>, command: FleetCommand) -> Result<Loaded<Fle
 }
 
 pub struct ChangeFleetSettings<F> {
-    pub time_zone: Option<Tz>,
+    pub time_zone: Option<String>,
     /// Makes the changes to each profile's current thresholds.
     pub thresholds: F,
 }
@@ -44,12 +43,13 @@ impl<F: Fn(EngineSettings) -> EngineSettings + Sync> Command for ChangeFleetSett
 
     async fn handle(&self, unit: &mut Unit<'_>) -> Result<Loaded<Fleet>> {
         unit.caller.permit(Action::Administer)?;
+        let time_zone = self.time_zone.as_deref().map(input::time_zone).transpose()?;
         let fleet = load(unit).await?;
         for profile in [Profile::Vehicle, Profile::Courier] {
             let settings = (self.thresholds)(fleet.settings(profile));
             decide(unit, FleetCommand::ChangeThresholds(settings)).await?;
         }
-        decide(unit, FleetCommand::ChooseTimeZone(self.time_zone.unwrap_or(fleet.time_zone))).await
+        decide(unit, FleetCommand::ChooseTimeZone(time_zone.unwrap_or(fleet.time_zone))).await
     }
 }
 

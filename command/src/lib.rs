@@ -5,6 +5,7 @@
 pub mod access;
 mod creation;
 pub mod fleet;
+pub mod ingest;
 pub mod intake;
 pub mod orders;
 mod rate_limit;

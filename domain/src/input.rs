@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
+use chrono_tz::Tz;
 use rust_decimal::Decimal;
 use schema::{Currency, Minutes, Money, Percent, Point, Region, Subject};
 
@@ -58,6 +59,11 @@ pub fn subject(field: impl Display, value: &str) -> Checked<Subject> {
 /// The checked value of a form's field, or else the one there was.
 pub fn or_keep<F, T>(field: Option<F>, kept: T, check: impl FnOnce(F) -> Checked<T>) -> Checked<T> {
     field.map_or(Ok(kept), check)
+}
+
+pub fn time_zone(name: &str) -> Checked<Tz> {
+    let reason = "must be an IANA time zone, such as Asia/Ho_Chi_Minh";
+    name.parse().map_err(|_| Rejection::invalid("timeZone", reason))
 }
 
 pub fn point(field: impl Display, point: Point) -> Checked<Point> {

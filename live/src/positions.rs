@@ -1,6 +1,9 @@
 //! Where each vehicle was last seen.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::LazyLock,
+};
 
 use redis::Script;
 use schema::{Point, Region, TenantId, Timestamp, VehicleId};
@@ -95,6 +98,24 @@ impl Live {
             }
         }
         Ok(seen)
+    }
+
+    /// The last sighting of every vehicle that has one.
+    pub async fn all_seen(&self, tenant: &TenantId) -> Result<BTreeMap<VehicleId, Sighting>> {
+        let (mut seen, mut cursor) = (BTreeMap::new(), 0_u64);
+        loop {
+            let mut scan = redis::cmd("HSCAN");
+            scan.arg(self.sightings_key(tenant)).arg(cursor).arg("COUNT").arg(5_000);
+            let (next, part): (u64, Vec<(String, Vec<u8>)>) =
+                scan.query_async(&mut self.connection.clone()).await?;
+            for (vehicle, value) in part {
+                seen.extend(vehicle.parse().ok().zip(Some(Sighting::from_stored(&value)?)));
+            }
+            if next == 0 {
+                return Ok(seen);
+            }
+            cursor = next;
+        }
     }
 
     /// Follows a vehicle from its last sighting on, on whichever node its fixes arrive.

@@ -8,10 +8,11 @@ use domain::{
     permission::{Action, Caller, Owned},
 };
 use live::Live;
-use store::{Clock, Loaded, Store};
+use store::{Clock, History, Loaded, Store};
 
 use crate::{
     Problem, Result,
+    fleet::Maps,
     hub::Hub,
     lookup::{Key, Latest, Lookup, Sources},
 };
@@ -24,16 +25,28 @@ pub struct Reads {
     pub store: Store,
     pub live: Live,
     pub clock: Clock,
+    pub(crate) history: History,
     pub(crate) hub: Arc<Hub>,
+    pub(crate) maps: Arc<Maps>,
     /// It batches, across requests too, and caches nothing.
     loader: Arc<DataLoader<Sources>>,
 }
 
 impl Reads {
     pub fn new(store: Store, live: Live, clock: Clock) -> Reads {
-        let sources = Sources { store: store.clone(), live: live.clone() };
+        let history = History::new(store.clone());
+        let sources =
+            Sources { store: store.clone(), live: live.clone(), history: history.clone() };
         let loader = Arc::new(DataLoader::new(sources, tokio::spawn).delay(GATHER_LOOKUPS));
-        Reads { hub: Arc::new(Hub::new(store.clone())), store, live, clock, loader }
+        Reads {
+            hub: Arc::new(Hub::new(store.clone())),
+            maps: Arc::default(),
+            store,
+            live,
+            clock,
+            history,
+            loader,
+        }
     }
 
     /// Feeds this node's subscriptions from the log, until something fails.

@@ -9,7 +9,11 @@ use std::{
 
 use domain::order::Order;
 use parking_lot::Mutex;
-use schema::{OrderId, Position, RestaurantId, StreamId, StreamKind, TenantId};
+use projector::views::trips::Found;
+use schema::{
+    OrderId, Position, RestaurantId, StreamId, StreamKind, TenantId,
+    events::track::{self, Finding, TrackEvent},
+};
 use store::{Loaded, Record, Store};
 use tokio::sync::{mpsc, watch};
 
@@ -27,12 +31,19 @@ pub struct Hub {
     reached: watch::Sender<Position>,
     pub streams: Fanout<(TenantId, StreamId), Arc<Record>>,
     pub queues: Fanout<Queue, Arc<[Loaded<Order>]>>,
+    pub alerts: Fanout<TenantId, Arc<[Found]>>,
 }
 
 impl Hub {
     pub fn new(store: Store) -> Hub {
         let reached = watch::Sender::new(store.seen());
-        Hub { store, reached, streams: Fanout::default(), queues: Fanout::default() }
+        Hub {
+            store,
+            reached,
+            streams: Fanout::default(),
+            queues: Fanout::default(),
+            alerts: Fanout::default(),
+        }
     }
 
     /// After a failure it goes on from the same batch. Watchers ignore what they have had.
@@ -44,6 +55,7 @@ impl Hub {
                 self.streams.send(&(record.tenant.clone(), record.stream), record);
             }
             self.update_queues(&records).await?;
+            self.raise_alerts(&records);
             self.reached.send_replace(records.last().map_or(reached, |last| last.position));
             // Watchers must get their turn, or a burst would overflow those that are keeping up.
             tokio::task::yield_now().await;
@@ -53,6 +65,24 @@ impl Hub {
     pub async fn reached(&self, position: Position) {
         // The sender lives as long as `self`, so the wait cannot fail.
         _ = self.reached.subscribe().wait_for(|reached| *reached >= position).await;
+    }
+
+    fn raise_alerts(&self, records: &[Arc<Record>]) {
+        let watched: HashSet<TenantId> =
+            self.alerts.watchers.lock().by_key.keys().cloned().collect();
+        let mut raised: HashMap<&TenantId, Vec<Found>> = HashMap::new();
+        let tracks = records.iter().filter(|record| record.stream.kind == StreamKind::Track);
+        for record in tracks.filter(|record| watched.contains(&record.tenant)) {
+            // The trips view parks and reports an event that cannot be read.
+            let Ok(event) = record.decode::<TrackEvent>() else { continue };
+            for track::Record { id, found_late, finding, .. } in event.changes().1.iter().cloned() {
+                if matches!(finding, Finding::Alert(_)) {
+                    let found = Found { id, vehicle: record.stream.id.into(), found_late, finding };
+                    raised.entry(&record.tenant).or_default().push(found);
+                }
+            }
+        }
+        raised.into_iter().for_each(|(tenant, alerts)| self.alerts.send(tenant, &alerts.into()));
     }
 
     async fn update_queues(&self, records: &[Arc<Record>]) -> store::Result<()> {

@@ -7,6 +7,7 @@ mod analytics;
 mod context;
 pub mod dispatch;
 mod events;
+pub mod fleet;
 mod follow;
 mod hub;
 mod lookup;
@@ -33,6 +34,7 @@ pub struct Query(
     analytics::AnalyticsQuery,
     events::EventQuery,
     dispatch::DispatchQuery,
+    fleet::FleetQuery,
     access::AccessQuery,
 );
 
@@ -42,4 +44,5 @@ pub struct Subscription(
     order::OrderSubscription,
     events::EventSubscription,
     shipper::ShipperSubscription,
+    fleet::FleetSubscription,
 );

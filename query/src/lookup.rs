@@ -12,13 +12,14 @@ use domain::{Aggregate, IdOf};
 use live::{Live, Sighting};
 use schema::{Event, TenantId, VehicleId};
 use serde::de::DeserializeOwned;
-use store::{Loaded, Store};
+use store::{History, Loaded, Store};
 
 use crate::{Problem, Result};
 
 pub struct Sources {
     pub store: Store,
     pub live: Live,
+    pub history: History,
 }
 
 pub trait Lookup: 'static {

@@ -3,6 +3,7 @@
 mod demo;
 mod dev;
 mod gps_file;
+mod import;
 mod plan;
 mod rebuild;
 mod serve;
@@ -37,6 +38,8 @@ enum Command {
     Trace(trace::Args),
     /// Print a dispatch plan for a recorded day as JSON Lines; needs no server
     Plan(plan::Args),
+    /// Add a GPS file to vehicles' history; running it again changes nothing
+    Import(import::Args),
 }
 
 impl Cli {
@@ -50,6 +53,7 @@ impl Cli {
             Command::Services(args) => services::run(args).await,
             Command::Trace(args) => trace::run(args),
             Command::Plan(args) => plan::run(args),
+            Command::Import(args) => import::run(args).await,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod aggregates;
 mod append;
 mod appender;
+pub mod archive;
 mod clock;
 mod database;
 mod fleet;
@@ -12,6 +13,7 @@ pub mod kafka;
 mod lease;
 mod log;
 mod record;
+pub mod refusals;
 mod tail;
 mod tenant_log;
 pub mod tracks;
@@ -45,6 +47,12 @@ pub enum Error {
     Migration(#[from] sqlx::migrate::MigrateError),
     #[error("Kafka: {0}")]
     Kafka(#[from] rdkafka::error::KafkaError),
+    #[error("the archive: {0}")]
+    Archive(#[from] object_store::Error),
+    #[error("the archive: {0}")]
+    ArchiveFile(#[from] std::io::Error),
+    #[error("some history is in an archive, and WAYBILL_ARCHIVE is not set")]
+    NoArchive,
     #[error("{0} did not answer in time")]
     Timeout(&'static str),
     #[error("too many appends are waiting")]
@@ -80,6 +88,7 @@ pub struct Store {
     appender: Appender,
     tail: Arc<Tail>,
     cache: Arc<Cache>,
+    archive: Option<archive::Archive>,
 }
 
 impl Store {
@@ -90,7 +99,7 @@ impl Store {
             sqlx::query_as("SELECT log_id, position FROM log_head").fetch_one(&pool).await?;
         let tail = Tail::start(pool.clone(), Position(head));
         let appender = Appender::start(pool.clone(), tail.clone());
-        Ok(Store { pool, log_id, appender, tail, cache: Arc::default() })
+        Ok(Store { pool, log_id, appender, tail, cache: Arc::default(), archive: None })
     }
 
     pub fn pool(&self) -> &PgPool {

@@ -1,5 +1,6 @@
 //! The GPS engine and the decoders that feed it, with no I/O and no clock.
 
+pub mod delivery;
 pub mod engine;
 pub mod files;
 mod fix;

@@ -3,6 +3,7 @@
 //! A worker reads a to-do view and sends ordinary commands. The aggregate decides, so a stale or
 //! rebuilt view does no harm, and a replay repeats no side effect.
 
+pub mod archiver;
 pub mod dispatcher;
 mod job;
 pub mod timers;

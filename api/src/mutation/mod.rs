@@ -1,10 +1,12 @@
 //! Mutations: each turns its arguments into one command, and answers from the aggregate.
 
 mod access;
+mod fleet;
 mod orders;
 mod positions;
 mod restaurants;
 mod shippers;
+mod vehicles;
 
 use async_graphql::{Context, MergedObject};
 use command::{Command, Commands};
@@ -20,6 +22,8 @@ pub struct Mutation(
     restaurants::RestaurantMutation,
     shippers::ShipperMutation,
     positions::PositionMutation,
+    vehicles::VehicleMutation,
+    fleet::FleetMutation,
     access::AccessMutation,
 );
 

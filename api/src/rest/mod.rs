@@ -20,7 +20,7 @@ use query::{Problem, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, json};
 
-use self::problem::Failure;
+pub use self::problem::Failure;
 pub use self::problem::{advice, status_code};
 use crate::{
     Api, ClientIp,

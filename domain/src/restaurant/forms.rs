@@ -4,7 +4,6 @@
 
 use std::collections::HashSet;
 
-use chrono_tz::Tz;
 use rust_decimal::Decimal;
 use schema::{
     Currency, DishId, Id, Meters, Minutes, OptionId, Percent, Point, Region, TenantId,
@@ -77,11 +76,6 @@ pub struct OptionForm {
     pub price: Decimal,
 }
 
-fn time_zone(name: &str) -> Checked<Tz> {
-    let reason = "must be an IANA time zone, such as Asia/Ho_Chi_Minh";
-    name.parse().map_err(|_| Rejection::invalid("timeZone", reason))
-}
-
 impl Registration {
     /// Unless its terms say otherwise, a restaurant is open, takes cash and charges no fee.
     pub fn check(&self) -> Checked<(Currency, Profile)> {
@@ -91,7 +85,7 @@ impl Registration {
         let plain = Profile {
             name: input::name("name", &self.name)?,
             location: input::point("location", self.location)?,
-            time_zone: time_zone(&self.time_zone)?,
+            time_zone: input::time_zone(&self.time_zone)?,
             region: Region::default(),
             hours: None,
             delivery_radius: None,
@@ -115,7 +109,7 @@ impl ProfileForm {
         let profile = Profile {
             name: or_keep(self.name, old.name, |name| input::name("name", &name))?,
             location: or_keep(self.location, old.location, |at| input::point("location", at))?,
-            time_zone: or_keep(self.time_zone, old.time_zone, |name| time_zone(&name))?,
+            time_zone: or_keep(self.time_zone, old.time_zone, |name| input::time_zone(&name))?,
             region: or_keep(self.region, old.region, |name| input::region(&name))?,
             hours: or_keep(self.hours, old.hours, |hours| {
                 input::list("openingHours", hours.as_deref().unwrap_or(&[]), 0..=MAX_OPENINGS)?;

@@ -188,6 +188,21 @@ pub async fn findings(
     })))
 }
 
+/// Every waypoint that these missions have reached.
+pub async fn milestones(
+    db: &PgPool,
+    tenant: &TenantId,
+    missions: &[MissionId],
+) -> Result<Vec<track::Milestone>> {
+    let select = sqlx::query_scalar(
+        "SELECT finding -> 'milestone' FROM findings
+         WHERE mission = ANY ($2) AND (tenant, kind) = ($1, 'milestone')",
+    );
+    let missions: Vec<_> = missions.iter().map(|id| id.uuid()).collect();
+    let rows: Vec<Json<_>> = select.bind(tenant.as_str()).bind(missions).fetch_all(db).await?;
+    Ok(rows.into_iter().map(|Json(milestone)| milestone).collect())
+}
+
 /// What one vehicle did on one day. Each thing counts whole on the day that it began.
 #[derive(Debug, Clone, PartialEq, sqlx::FromRow)]
 pub struct DayTotals {

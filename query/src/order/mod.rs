@@ -31,6 +31,7 @@ use self::{
 };
 use crate::{
     RequestContext, Result,
+    fleet::Delivery,
     lookup::{Contacts, LastSeen, Latest},
     restaurant::Restaurant,
     shipper::Shipper,
@@ -190,6 +191,12 @@ impl Order {
     /// From the kitchen to the door, in a straight line.
     async fn distance_meters(&self) -> f64 {
         self.0.placement.distance.0
+    }
+
+    /// What carrying it took, once it has been picked up. For staff and its shipper.
+    #[graphql(complexity = "Delivery::COST")]
+    async fn delivery(&self, ctx: &Context<'_>) -> Result<Option<Delivery>> {
+        Delivery::of(ctx, &self.0).await
     }
 
     async fn placed_at(&self) -> DateTime {

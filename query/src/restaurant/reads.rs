@@ -92,7 +92,7 @@ impl Lookup for Menus {
     type Value = Restaurant;
 
     async fn fetch(
-        Sources { store, live }: &Sources,
+        Sources { store, live, .. }: &Sources,
         tenant: &TenantId,
         ids: &[RestaurantId],
     ) -> Result<HashMap<RestaurantId, Restaurant>> {

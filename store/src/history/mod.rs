@@ -1,15 +1,18 @@
 //! Position history: every fix, written once and in batches, with the verdict on it.
 
 pub(crate) mod packed;
+mod read;
 
 use std::collections::BTreeSet;
 
 use chrono::{DurationRound, NaiveDate, TimeDelta};
-use schema::{Id, TenantId, Timestamp, VehicleId};
+use schema::Timestamp;
 use sqlx::{PgConnection, PgPool};
 use telemetry::{Progress, Quality, Recorded};
 
 use self::packed::{Cursor, Packed};
+pub use self::read::Stretch;
+pub(crate) use self::read::merge;
 use crate::{Result, Store, tracks::TrackId};
 
 const SLOT: TimeDelta = TimeDelta::minutes(10);
@@ -28,45 +31,6 @@ pub struct History {
 impl History {
     pub fn new(store: Store) -> History {
         History { store }
-    }
-
-    /// A vehicle's fixes from one time and before another, by time.
-    pub async fn read(
-        &self,
-        tenant: &TenantId,
-        vehicle: VehicleId,
-        from: Timestamp,
-        until: Timestamp,
-    ) -> Result<Vec<Recorded>> {
-        let select = sqlx::query_as(
-            "SELECT slot, fixes FROM positions
-             WHERE track = (SELECT id FROM tracks WHERE (vehicle, tenant) = ($2, $1))
-               AND slot >= $3 AND slot < $4",
-        );
-        let select = select.bind(tenant.as_str()).bind(vehicle.uuid());
-        let select = select.bind(slot_of(from)).bind(until.clamp(BEGINNING, END));
-        let rows: Vec<(Timestamp, Vec<u8>)> = select.fetch_all(self.store.pool()).await?;
-        let mut fixes = Vec::new();
-        for (slot, bytes) in rows {
-            fixes.extend(unpack(slot, &bytes)?.filter(|it| (from..until).contains(&it.filed_at())));
-        }
-        fixes.sort_by(|a, b| a.filed_at().cmp(&b.filed_at()).then_with(|| a.fix.order(&b.fix)));
-        Ok(fixes)
-    }
-
-    /// Where a vehicle's history goes on from a time: at most ten minutes before its next fix.
-    pub async fn next_fix(
-        &self,
-        tenant: &TenantId,
-        vehicle: VehicleId,
-        from: Timestamp,
-    ) -> Result<Option<Timestamp>> {
-        let select = sqlx::query_scalar(
-            "SELECT min(slot) FROM positions
-             WHERE track = (SELECT id FROM tracks WHERE (vehicle, tenant) = ($2, $1)) AND slot >= $3",
-        );
-        let select = select.bind(tenant.as_str()).bind(vehicle.uuid()).bind(slot_of(from));
-        Ok(select.fetch_one(self.store.pool()).await?)
     }
 
     /// What Postgres holds of many stretches, and perhaps a little around them, in no order. The

@@ -32,7 +32,7 @@ pub use live::{Engine, Output};
 pub use replay::{Replay, Replayed};
 pub use rules::{Assignment, Rules};
 use schema::Timestamp;
-pub use trace::{Trace, route, trace};
+pub use trace::{Trace, between, route, trace};
 pub use track::Checkpoint;
 pub use visits::Waypoints;
 

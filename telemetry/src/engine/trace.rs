@@ -86,20 +86,24 @@ impl Trace {
     }
 
     pub fn route(&self, trip: &Trip) -> Vec<Point> {
-        let during = self.since(trip.started_at).iter();
-        let during = during.take_while(|(time, _)| trip.ended_at.is_none_or(|end| *time <= end));
-        let mut route: Vec<_> = during.map(|(_, point)| *point).collect();
-        route.dedup();
-        route
+        between(&self.believed, trip.started_at, trip.ended_at)
     }
 
     pub fn place(&self, stop: &Stop) -> Option<Point> {
-        self.since(stop.started_at).first().map(|(_, point)| *point)
+        between(&self.believed, stop.started_at, Some(stop.started_at)).first().copied()
     }
+}
 
-    /// From the last position known at that time.
-    fn since(&self, time: Timestamp) -> &[(Timestamp, Point)] {
-        let known = self.believed.partition_point(|(then, _)| *then <= time);
-        &self.believed[known.saturating_sub(1)..]
-    }
+/// Part of a [`route`], from the last position known at one time, through another.
+pub fn between(
+    route: &[(Timestamp, Point)],
+    from: Timestamp,
+    through: Option<Timestamp>,
+) -> Vec<Point> {
+    let known = route.partition_point(|(then, _)| *then <= from);
+    let since = route[known.saturating_sub(1)..].iter();
+    let during = since.take_while(|(time, _)| through.is_none_or(|end| *time <= end));
+    let mut points: Vec<_> = during.map(|(_, point)| *point).collect();
+    points.dedup();
+    points
 }

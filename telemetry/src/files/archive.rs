@@ -6,13 +6,13 @@ use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use schema::{Point, Timestamp, VehicleId, fleet::Fuel};
 use serde::{Deserialize, Serialize};
 
-use crate::{Fix, Quality};
+use crate::{Fix, Progress, Quality, Recorded};
 
 /// JSON has no NaN or infinity, so such a value is archived as absent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Line {
+pub(super) struct Line {
     pub vehicle_id: VehicleId,
-    pub time: Timestamp,
+    time: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     lat: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,11 +31,15 @@ pub struct Line {
     fuel_litres: Option<f32>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     buffered: bool,
-    pub quality: Quality,
+    quality: Quality,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    progress: Option<Progress>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    misdated: Option<Timestamp>,
 }
 
 impl Line {
-    pub fn new(vehicle_id: VehicleId, fix: &Fix, quality: Quality) -> Line {
+    fn new(vehicle_id: VehicleId, Recorded { fix, quality, progress, misdated }: Recorded) -> Line {
         let finite = |value: Option<f32>| value.filter(|value| value.is_finite());
         let position = fix.position.filter(|at| at.lat.is_finite() && at.lng.is_finite());
         let (percent, litres) = match fix.fuel {
@@ -56,11 +60,13 @@ impl Line {
             fuel_litres: finite(litres),
             buffered: fix.buffered,
             quality,
+            progress,
+            misdated,
         }
     }
 
-    pub fn fix(&self) -> Fix {
-        Fix {
+    pub fn recorded(&self) -> Recorded {
+        let fix = Fix {
             time: self.time,
             position: self.lat.zip(self.lng).map(|(lat, lng)| Point { lat, lng }),
             speed_kmh: self.speed_kmh,
@@ -69,21 +75,28 @@ impl Line {
             ignition: self.ignition,
             fuel: self.fuel_percent.map(Fuel::Percent).or(self.fuel_litres.map(Fuel::Litres)),
             buffered: self.buffered,
-        }
+        };
+        Recorded { fix, quality: self.quality, progress: self.progress, misdated: self.misdated }
     }
 }
 
-pub fn encode(lines: &[Line]) -> io::Result<Vec<u8>> {
+/// The fix as it will come back from a file.
+pub fn as_archived(fix: Recorded) -> Recorded {
+    Line::new(VehicleId::from_u128(0), fix).recorded()
+}
+
+pub fn encode(vehicle: VehicleId, fixes: &[Recorded]) -> io::Result<Vec<u8>> {
     let mut file = io::BufWriter::new(GzEncoder::new(Vec::new(), Compression::default()));
-    for line in lines {
-        serde_json::to_writer(&mut file, line)?;
+    for fix in fixes {
+        serde_json::to_writer(&mut file, &Line::new(vehicle, *fix))?;
         file.write_all(b"\n")?;
     }
     file.into_inner()?.finish()
 }
 
 /// Every line of a file, or an error: unlike [`read`](super::read), it skips nothing.
-pub fn decode(file: &[u8]) -> io::Result<Vec<Line>> {
+pub fn decode(file: &[u8]) -> io::Result<Vec<Recorded>> {
     let text = BufReader::new(MultiGzDecoder::new(file));
-    Ok(serde_json::Deserializer::from_reader(text).into_iter().collect::<Result<_, _>>()?)
+    let lines = serde_json::Deserializer::from_reader(text).into_iter::<Line>();
+    lines.map(|line| Ok(line?.recorded())).collect()
 }

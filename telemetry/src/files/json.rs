@@ -13,6 +13,7 @@ use super::{
     archive::Line,
     columns::{Cells, Columns, Row, named_row},
 };
+use crate::Recorded;
 
 /// Where converters keep the times of a line's points, in an array of the same shape.
 const LINE_TIMES: [&str; 5] =
@@ -85,7 +86,12 @@ impl Walk<'_, '_> {
     fn object(&mut self, object: &Value) -> Result<(), FileError> {
         if let Ok(line) = Line::deserialize(object) {
             let vehicle = Some(line.vehicle_id.to_string().into());
-            return self.push(Ok(Row { vehicle, ..line.fix().into() }));
+            return self.push(match line.recorded() {
+                Recorded { misdated: Some(_), .. } => {
+                    Err("the device's date was beyond belief".into())
+                }
+                Recorded { fix, .. } => Ok(Row { vehicle, ..fix.into() }),
+            });
         }
         let mut cells = Cells::new();
         let Some(coordinates) = object.pointer("/geometry/coordinates") else {

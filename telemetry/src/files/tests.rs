@@ -2,7 +2,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use schema::{Point, Timestamp, VehicleId, fleet::Fuel};
 
 use super::*;
-use crate::Quality;
+use crate::{Quality, Recorded};
 
 const CLEAN: &str = "time,lat,lng,speed_kmh\n\
                      2026-03-14T08:15:30Z,52.225,-21.01,36\n\
@@ -289,10 +289,10 @@ fn the_archive_comes_back_whole() {
         fuel: Some(Fuel::Litres(41.3)),
         ..Fix::at(at("2026-03-14T08:16:00Z"), Point { lat: 95.0, lng: 0.1 })
     });
-    let vehicle = VehicleId::from_u128(7);
-    let lines: Vec<_> =
-        written.iter().map(|fix| archive::Line::new(vehicle, fix, Quality::Late)).collect();
-    let file = archive::encode(&lines).unwrap();
+    let recorded = |&fix| Recorded { fix, quality: Quality::Late, progress: None, misdated: None };
+    let mut lines: Vec<_> = written.iter().map(recorded).collect();
+    lines.push(Recorded { misdated: Some(at("2026-03-14T09:00:00Z")), ..lines[0] });
+    let file = archive::encode(VehicleId::from_u128(7), &lines).unwrap();
     assert_eq!(archive::decode(&file).unwrap(), lines);
     assert_eq!(fixes(&file), written);
     assert!(archive::decode(&file[..file.len() - 4]).is_err());

@@ -32,6 +32,14 @@ pub struct Reading {
 }
 
 impl Reading {
+    pub fn time(&self) -> Timestamp {
+        self.fix.time
+    }
+
+    pub fn needs_unit(&self) -> bool {
+        self.bare_speed.is_some()
+    }
+
     pub fn fix(self, device_unit: SpeedUnit) -> Fix {
         let converted = self.bare_speed.map(|speed| device_unit.to_kmh(speed));
         Fix { speed_kmh: self.fix.speed_kmh.or(converted), ..self.fix }
