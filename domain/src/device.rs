@@ -64,3 +64,30 @@ impl Aggregate for Device {
         Ok(if to == self.vehicle() { vec![] } else { vec![DeviceEvent::DeviceMoved { to }] })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::testing::{at, given};
+
+    const VAN: VehicleId = VehicleId::from_u128(1);
+    const BUS: VehicleId = VehicleId::from_u128(2);
+
+    #[test]
+    fn a_fix_belongs_where_the_device_was_at_its_time() {
+        let moves = [Some(VAN), None, Some(BUS)].map(|to| [DeviceEvent::DeviceMoved { to }]);
+        let device = moves.into_iter().fold(given::<Device>([]), |device, moved| {
+            device.and(moved).after(TimeDelta::minutes(10))
+        });
+        let owners = [-5, 5, 15, 20].map(|minute| device.state().vehicle_at(at(minute)));
+        assert_eq!(owners, [Some(VAN), Some(VAN), None, Some(BUS)]);
+        assert_eq!(device.state().held_since(), Some(at(20)));
+        device.when(DeviceCommand::Claim(BUS)).then_nothing();
+        assert!(matches!(
+            device.when(DeviceCommand::Claim(VAN)).decision,
+            Err(Rejection::Conflict { .. })
+        ));
+    }
+}

@@ -51,15 +51,15 @@ impl Vehicle {
     }
 
     pub fn mission_at(&self, time: Timestamp) -> Option<&Mission> {
-        let begun = self.missions.iter().rfind(|mission| mission.from <= time);
-        begun.filter(|mission| mission.until.is_none_or(|until| time < until))
+        self.missions
+            .iter()
+            .rfind(|it| it.from <= time && it.until.is_none_or(|until| time < until))
     }
 }
 
 /// Ends a mission no later than `at`. One that has not begun by then never does.
 fn end(mission: &mut Mission, at: Timestamp) {
-    mission.from = mission.from.min(at);
-    mission.until = Some(mission.until.map_or(at, |until| until.min(at)));
+    mission.until = Some(mission.until.map_or(at, |until| until.min(at)).max(mission.from));
 }
 
 impl Aggregate for Vehicle {
@@ -89,7 +89,10 @@ impl Aggregate for Vehicle {
             DeviceFitted { device } => self.device = Some(*device),
             DeviceRemoved {} => self.device = None,
             MissionAssigned { request, mission } => {
-                self.missions.iter_mut().for_each(|earlier| end(earlier, mission.from));
+                for earlier in &mut self.missions {
+                    earlier.from = earlier.from.min(mission.from);
+                    end(earlier, mission.from);
+                }
                 self.missions.push(mission.clone());
                 self.mission_requests.push(*request);
             }
@@ -124,10 +127,7 @@ impl Aggregate for Vehicle {
                 if let Some(first) = self.missions.iter().rposition(|m| m.id == mission.id) {
                     return repeat_of(self.mission_requests[first], request);
                 }
-                if self
-                    .missions
-                    .iter()
-                    .any(|other| (mission.from < other.from) && other.from <= now)
+                if self.missions.iter().any(|other| mission.from < other.from && other.from <= now)
                 {
                     return Err(Rejection::invalid(
                         "startsAt",
@@ -137,7 +137,8 @@ impl Aggregate for Vehicle {
                 Some(MissionAssigned { request, mission })
             }
             VehicleCommand::EndMission(mission) => {
-                let is_over = self.mission(mission)?.until.is_some_and(|until| until <= now);
+                let Mission { from, until, .. } = *self.mission(mission)?;
+                let is_over = until.is_some_and(|until| until <= now.max(from));
                 (!is_over).then_some(MissionEnded { mission })
             }
         };
@@ -148,5 +149,60 @@ impl Aggregate for Vehicle {
 impl Owned for Vehicle {
     fn owners(vehicle: &Versioned<Self>, _action: Action) -> Owners<'_> {
         Owners::of_vehicle(vehicle.id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::testing::{Given, at, given};
+
+    const REQUEST: Fingerprint = Fingerprint::from_u128(1);
+
+    /// A mission that is known by the minute at which it starts.
+    fn mission(minute: i64) -> Mission {
+        let id = MissionId::from_u128(minute.unsigned_abs().into());
+        Mission { id, waypoints: vec![], corridor: None, from: at(minute), until: None }
+    }
+
+    fn with_missions(minutes: &[i64]) -> Given<Vehicle> {
+        let assigned =
+            |&minute| VehicleEvent::MissionAssigned { request: REQUEST, mission: mission(minute) };
+        given([VehicleEvent::VehicleRegistered { request: REQUEST, profile: Profile::Vehicle }])
+            .and(minutes.iter().map(assigned))
+    }
+
+    fn current(vehicle: &Given<Vehicle>, minute: i64) -> Option<MissionId> {
+        vehicle.state().mission_at(at(minute)).map(|mission| mission.id)
+    }
+
+    #[test]
+    fn a_mission_ends_the_one_before_and_calls_off_any_planned_for_later() {
+        let vehicle = with_missions(&[0, 60, 30]);
+        let ids = [0, 30, 30].map(|minute| Some(mission(minute).id));
+        assert_eq!([29, 30, 90].map(|minute| current(&vehicle, minute)), ids);
+    }
+
+    #[test]
+    fn a_mission_cannot_be_put_before_one_that_has_begun() {
+        let assign =
+            |minute| VehicleCommand::AssignMission { request: REQUEST, mission: mission(minute) };
+        let vehicle = with_missions(&[0]);
+        vehicle.when(assign(0)).then_nothing();
+        vehicle
+            .when(assign(-5))
+            .then_refused(Rejection::invalid("startsAt", "is before a mission that has begun"));
+    }
+
+    #[test]
+    fn ending_a_planned_mission_leaves_the_present_one_be() {
+        let (id, vehicle) = (mission(60).id, with_missions(&[0, 60]).after(TimeDelta::minutes(10)));
+        let vehicle = vehicle
+            .when(VehicleCommand::EndMission(id))
+            .then([VehicleEvent::MissionEnded { mission: id }]);
+        assert_eq!([20, 70].map(|minute| current(&vehicle, minute)), [Some(mission(0).id), None]);
+        vehicle.when(VehicleCommand::EndMission(id)).then_nothing();
     }
 }

@@ -5,13 +5,17 @@
 
 pub mod harness;
 
+mod archive;
 mod crash;
 mod demo;
 mod dispatch;
+mod fleet;
+mod gps_files;
 mod graphql_ws;
 mod orders;
 mod plan;
 mod schema_file;
 mod services;
 mod startup;
+mod trackers;
 mod tracking;

@@ -7,6 +7,7 @@ mod kafka;
 mod process;
 mod redis;
 mod servers;
+mod trackers;
 mod wait;
 
 pub use app::{App, Feed, START, Site, TENANT, User, sign, text};
@@ -16,4 +17,5 @@ pub use kafka::Topics;
 pub use process::{Process, Sandbox, waybill};
 pub use redis::PrivateRedis;
 pub use servers::{JWT_SECRET, redis_url};
+pub use trackers::{drive, lng_lat, message};
 pub use wait::{PATIENCE, eventually, in_time};

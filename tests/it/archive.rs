@@ -1,0 +1,143 @@
+//! Days of history on their way to the archive, and read back from it.
+
+use std::{fs, path::PathBuf};
+
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+use telemetry::files::archive::decode;
+use tempfile::TempDir;
+
+use crate::harness::{App, START, Sandbox, TENANT, drive, eventually, message};
+
+const FIXES: usize = 81;
+
+/// A van that has made one trip on the first day, and a node that keeps two days.
+struct Scene {
+    app: App,
+    van: String,
+    folder: TempDir,
+}
+
+impl Scene {
+    async fn new() -> Scene {
+        let folder = TempDir::new().unwrap();
+        let settings =
+            [("WAYBILL_ARCHIVE", folder.path().to_str().unwrap()), ("WAYBILL_HISTORY_DAYS", "2")];
+        let app = App::on(Sandbox::new().await, &settings).await;
+        let van = app.vehicle("van").await;
+        app.live_through(&drive(
+            "van",
+            app.now(),
+            &[(300, 0.0, 0.0), (200, 10.0, 0.0), (300, 0.0, 0.0)],
+        ))
+        .await;
+        Scene { app, van, folder }
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.path().join(format!("{TENANT}/positions/2026/03/16/{}.ndjson.gz", self.van))
+    }
+
+    fn archived(&self) -> Option<usize> {
+        Some(decode(&fs::read(self.file()).ok()?).unwrap().len())
+    }
+
+    async fn is_in_postgres(&self) -> bool {
+        let days = self.app.node.store.days_of_history().await.unwrap();
+        days.iter().any(|day| day.date.to_string() == "2026-03-16")
+    }
+
+    async fn pass_days(&self, days: i64) {
+        for _ in 0..days {
+            self.app.pass(TimeDelta::days(1)).await;
+        }
+    }
+
+    async fn trips(&self) -> Vec<Value> {
+        self.app.list("trips(vehicleId: $id)", &self.van, "id distanceMeters route").await
+    }
+}
+
+#[tokio::test]
+async fn a_day_is_archived_then_dropped_and_reads_the_same_throughout() {
+    let scene = Scene::new().await;
+    let Scene { app, van, .. } = &scene;
+    let (trips, positions) = (scene.trips().await, app.positions(van, "time lat quality").await);
+    assert_eq!((trips.len(), positions.len(), scene.archived()), (1, FIXES, None));
+
+    scene.pass_days(2).await;
+    assert_eq!((scene.archived(), scene.is_in_postgres().await), (Some(FIXES), true));
+    scene.pass_days(1).await;
+    assert!(!scene.is_in_postgres().await);
+    assert_eq!(scene.trips().await, trips);
+    assert_eq!(app.positions(van, "time lat quality").await, positions);
+
+    let lower =
+        "mutation { changeFleetSettings(input: { vehicle: { speedLimitKmh: 20 } }) { timeZone } }";
+    app.admin().ok(lower, json!({})).await;
+    app.admin()
+        .ok("mutation($id: ID!) { replayHistory(vehicleIds: [$id]) }", json!({ "id": van }))
+        .await;
+    let alert = eventually("the archived day is replayed", async || {
+        app.list("alerts(vehicleId: $id)", van, "kind foundLate").await.pop()
+    });
+    assert_eq!(alert.await, json!({ "kind": "SPEEDING", "foundLate": true }));
+    assert_eq!(scene.trips().await, trips);
+}
+
+#[tokio::test]
+async fn a_late_fix_is_added_to_its_days_file_before_or_after_the_drop() {
+    let scene = Scene::new().await;
+    let early = |minutes| {
+        message(
+            "van",
+            START.parse::<schema::Timestamp>().unwrap() - TimeDelta::minutes(minutes),
+            0.0,
+            0.0,
+        )
+    };
+    scene.pass_days(1).await;
+    scene.app.flespi(&[early(1)]).await;
+    scene.app.settle_fixes().await;
+    scene.pass_days(4).await;
+    assert_eq!((scene.archived(), scene.is_in_postgres().await), (Some(FIXES + 1), false));
+
+    scene.app.flespi(&[early(1), early(2)]).await;
+    scene.app.settle_fixes().await;
+    assert_eq!(scene.archived(), Some(FIXES + 2));
+    assert_eq!(scene.app.positions(&scene.van, "time").await.len(), FIXES + 2);
+}
+
+#[tokio::test]
+async fn a_failing_archive_holds_up_nothing_and_costs_no_day() {
+    let scene = Scene::new().await;
+    let obstacle = scene.folder.path().join(TENANT);
+    fs::write(&obstacle, "").unwrap();
+    scene.pass_days(4).await;
+    assert!(scene.is_in_postgres().await);
+    assert_eq!(
+        scene.app.flespi(&[message("van", scene.app.now(), 2000.0, 0.0)]).await["accepted"],
+        1
+    );
+
+    fs::remove_file(obstacle).unwrap();
+    scene.pass_days(1).await;
+    fs::remove_file(scene.file()).unwrap();
+    scene.pass_days(2).await;
+    assert!(scene.is_in_postgres().await, "a day whose file had gone was dropped");
+    scene.pass_days(3).await;
+    assert_eq!((scene.archived(), scene.is_in_postgres().await), (Some(FIXES), false));
+}
+
+#[tokio::test]
+async fn files_are_deleted_by_age_or_by_vehicle_and_only_the_tenants_own() {
+    let scene = Scene::new().await;
+    scene.pass_days(3).await;
+    let (store, tenant, van) = (&scene.app.node.store, TENANT.into(), scene.van.parse().unwrap());
+    store.expire_archived(&tenant, "2026-03-16".parse().unwrap()).await.unwrap();
+    store.erase_archived(&"rival".into(), van).await.unwrap();
+    assert_eq!(scene.archived(), Some(FIXES));
+    store.erase_archived(&tenant, van).await.unwrap();
+    assert_eq!(scene.archived(), None);
+    assert!(scene.app.positions(&scene.van, "time").await.is_empty());
+}
