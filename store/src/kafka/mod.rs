@@ -54,6 +54,8 @@ impl Kafka {
     pub fn producer(&self, properties: &[(&str, &str)]) -> Result<FutureProducer> {
         let mut config = self.config.clone();
         config.set("enable.idempotence", "true").set("partitioner", "murmur2_random");
+        // Errors only while it starts, or it would warn about settings that are chosen on purpose.
+        config.set("log_level", "3");
         config.extend(properties.iter().map(|(key, value)| (key.to_string(), value.to_string())));
         Ok(config.create()?)
     }
