@@ -28,7 +28,7 @@ is_present() {
         java) [[ $(java --version 2>/dev/null) =~ ^[a-z]+\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 17)) ;;
         maven) has mvn ;;
         node) has node && has npm ;;
-        shellcheck) has shellcheck ;;
+        curl | jq | shellcheck) has "$1" ;;
         compose) has docker-compose || docker compose version >/dev/null 2>&1 ;;
     esac
 }

@@ -5,17 +5,33 @@
 
 pub mod harness;
 
+mod access;
 mod archive;
+mod bad_input;
 mod crash;
+mod crash;
+mod demo;
 mod demo;
 mod dispatch;
 mod fleet;
 mod gps_files;
+mod graphql;
 mod graphql_ws;
+mod guide;
+mod log;
+mod menus;
 mod orders;
+mod payments;
+mod permissions;
 mod plan;
+mod races;
+mod relay;
+mod rest;
 mod schema_file;
 mod services;
+mod shippers;
 mod startup;
+mod timers;
 mod trackers;
 mod tracking;
+mod watching;

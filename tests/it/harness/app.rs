@@ -52,10 +52,19 @@ impl App {
     }
 
     async fn boot(sandbox: Arc<Sandbox>, extra: &[(&str, &str)], clock: Clock) -> App {
+        App::with_roles(sandbox, extra, clock, node::Role::ALL).await
+    }
+
+    pub async fn with_roles(
+        sandbox: Arc<Sandbox>,
+        extra: &[(&str, &str)],
+        clock: Clock,
+        roles: &[node::Role],
+    ) -> App {
         let settings: Settings =
             sandbox.settings().into_iter().chain(extra.iter().copied()).collect();
         let listen = "127.0.0.1:0".parse().unwrap();
-        let node = Node::start(&settings, node::Role::ALL, listen, clock.clone()).await.unwrap();
+        let node = Node::start(&settings, roles, listen, clock.clone()).await.unwrap();
         let site = Site::new(&format!("http://{}", node.address.unwrap()));
         App { node, clock, site, sandbox }
     }
@@ -96,6 +105,10 @@ pub struct Site {
 impl Site {
     pub fn new(url: &str) -> Site {
         Site { url: url.into(), tenant: TENANT.into(), client: Client::new(url).unwrap() }
+    }
+
+    pub fn http(&self) -> reqwest::Client {
+        reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
     }
 
     pub fn of_tenant(&self, tenant: &str) -> Site {

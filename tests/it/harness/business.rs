@@ -1,18 +1,23 @@
 //! A small business to test with: a kitchen in Ho Chi Minh City, its customers and its shippers.
 
+use std::num::NonZeroU32;
+
+use command::{Commands, Rate, shippers::MakeOffer};
+use domain::{dispatch::Proposal, permission::Caller};
 use schema::Role;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Site, User, text};
+use super::{App, Site, User, text};
 
 pub const PLACE_ORDER: &str = "mutation($input: PlaceOrderInput!) {
     placeOrder(input: $input) { id version status total { amount currency } }
 }";
 
-/// A point so many metres north of the kitchen.
+/// A point so many metres north of the kitchen, to the centimetre, as positions are kept.
 pub fn north(meters: f64) -> Value {
-    json!({ "lat": 10.7769 + meters / schema::Point::METERS_PER_DEGREE, "lng": 106.7009 })
+    let lat = 10.7769 + meters / schema::Point::METERS_PER_DEGREE;
+    json!({ "lat": (lat * 1e7).round() / 1e7, "lng": 106.7009 })
 }
 
 /// `base`, with the fields of `changes` put in.
@@ -61,6 +66,23 @@ impl Site {
         let order = kitchen.confirmed_order(customer).await;
         self.dispatcher().give("assignOrder", &order, shipper).await.unwrap();
         order
+    }
+}
+
+impl App {
+    /// Puts a shipper online and makes them an offer, as the automatic dispatcher would. Gives its id.
+    pub async fn offer(&self, shipper: &User, orders: &[&str]) -> String {
+        shipper.ok("mutation { goOnline { id } }", json!({})).await;
+        let orders = orders.iter().map(|id| id.parse().unwrap()).collect();
+        let offer = MakeOffer(Proposal::of(shipper.id.parse().unwrap(), orders));
+        let commands = Commands::new(
+            self.node.store.clone(),
+            self.clock.clone(),
+            Rate::PerSecond(NonZeroU32::MAX),
+        );
+        let offered =
+            commands.execute(&Caller::system(self.tenant.as_str().into()), offer).await.unwrap();
+        offered.offer.as_ref().unwrap().id.to_string()
     }
 }
 
@@ -113,6 +135,20 @@ impl User {
     /// `assignOrder` or `transferOrder`.
     pub async fn give(&self, mutation: &str, order: &str, to: &User) -> Result<String, Value> {
         self.act_with(mutation, order, &format!("shipperId: {:?}", to.id)).await
+    }
+
+    pub async fn accept(&self, order: &str) -> Result<Value, Value> {
+        self.attempt(
+            "mutation($id: ID!) { acceptOffer(orderId: $id) { id } }",
+            json!({ "id": order }),
+        )
+        .await
+    }
+
+    /// Reports a position so many metres north of the kitchen.
+    pub async fn report(&self, meters: f64) {
+        let report = "mutation($fix: FixInput!) { reportLocation(input: $fix) }";
+        assert_eq!(self.ok(report, json!({ "fix": north(meters) })).await, true);
     }
 
     /// These fields of an order, or null if the user may not see it.
