@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use async_graphql::dataloader::Loader;
+use async_graphql::{async_trait::async_trait, dataloader::Loader};
 use domain::{Aggregate, IdOf};
 use live::{Live, Sighting};
 use schema::{Event, TenantId, VehicleId};
@@ -113,6 +113,7 @@ impl<L: Lookup> Hash for Key<L> {
     }
 }
 
+#[async_trait]
 impl<L: Lookup> Loader<Key<L>> for Sources {
     type Value = L::Value;
     type Error = Problem;

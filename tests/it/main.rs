@@ -9,8 +9,6 @@ mod access;
 mod archive;
 mod bad_input;
 mod crash;
-mod crash;
-mod demo;
 mod demo;
 mod dispatch;
 mod fleet;
