@@ -17,7 +17,7 @@ const PARKED: (i64, f64, f64) = (300, 0.0, 0.0);
 
 fn circle(name: &str, north: f64, east: f64) -> Value {
     let geometry = json!({ "type": "Point", "coordinates": lng_lat(north, east) });
-    json!({ "type": "Feature", "geometry": geometry, "properties": { "name": name, "radius": 80 } })
+    json!({ "type": "Feature", "geometry": geometry, "properties": { "name": name, "radius": 50 } })
 }
 
 async fn add_waypoints(site: &Site, features: &[Value]) -> Vec<String> {

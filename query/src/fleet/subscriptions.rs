@@ -11,6 +11,7 @@ use async_stream::try_stream;
 use domain::{
     Rejection, input,
     permission::{Action, Reach},
+    vehicle,
 };
 use futures_util::{StreamExt, stream::BoxStream};
 use live::{Live, Sighting};
@@ -28,7 +29,7 @@ use super::{
 };
 use crate::{
     RequestContext, Result,
-    values::{Location, id_of},
+    values::{Location, find_id, id_of},
 };
 
 const FRAME: Duration = Duration::from_secs(1);
@@ -75,6 +76,11 @@ impl FleetSubscription {
         kinds: Option<Vec<AlertKind>>,
     ) -> Result<BoxStream<'static, Result<Alert>>> {
         let (reads, tenant, kinds) = (ctx.reads(), &ctx.caller()?.tenant, alert_kinds(kinds));
+        if let Some(id) = &vehicle_id {
+            let found =
+                reads.visible::<vehicle::Vehicle>(ctx.caller()?, Action::SeeVehicle, find_id(id));
+            found.await?.ok_or(Rejection::NotFound("vehicle"))?;
+        }
         let wanted = filter(ctx, &kinds, vehicle_id, None)?;
         let mut inbox = reads.hub.alerts.watch(tenant.clone());
         let going_on = Filter { from: Some(store::history::END), ..wanted };
