@@ -47,7 +47,9 @@ async fn a_mission_is_followed_from_waypoint_to_waypoint() {
     let waypoints = add_waypoints(&app, &places).await;
     let line =
         json!({ "type": "LineString", "coordinates": [lng_lat(0.0, 0.0), lng_lat(3000.0, 0.0)] });
-    let add = r#"mutation($line: GeoJSON!) { addCorridor(input: { name: "A1", geoJson: $line, halfWidthMeters: 100 }) { id } }"#;
+    let add = r#"mutation($line: GeoJSON!) {
+        addCorridor(input: { name: "A1", geoJson: $line, halfWidthMeters: 100 }) { id }
+    }"#;
     let corridor = staff.ok(add, json!({ "line": line })).await["id"].clone();
     let assign = "mutation($input: AssignMissionInput!) { assignMission(input: $input) { id } }";
     let input = json!({ "vehicleId": van, "waypointIds": waypoints, "corridorId": corridor });
@@ -93,7 +95,9 @@ async fn a_mission_is_followed_from_waypoint_to_waypoint() {
     );
 
     let analyst = app.user(Role::Analyst, "ana");
-    let hidden = "query($id: ID!) { trips(vehicleId: $id) { nodes { route vehicle { deviceIdent location { lat } } } } }";
+    let hidden = "query($id: ID!) {
+        trips(vehicleId: $id) { nodes { route vehicle { deviceIdent location { lat } } } }
+    }";
     assert_eq!(
         analyst.ok(hidden, json!({ "id": van })).await["nodes"],
         json!([{ "route": null, "vehicle": { "deviceIdent": null, "location": null } }])
@@ -142,7 +146,9 @@ async fn waypoints_go_in_and_come_out_as_geojson() {
         json!({ "name": "Gate", "radiusMeters": 25.0 })
     );
 
-    let page = "query($after: String) { waypoints(first: 1, after: $after) { nodes { id } pageInfo { hasNextPage endCursor } } }";
+    let page = "query($after: String) {
+        waypoints(first: 1, after: $after) { nodes { id } pageInfo { hasNextPage endCursor } }
+    }";
     let first = staff.ok(page, json!({})).await;
     let second = staff.ok(page, json!({ "after": first["pageInfo"]["endCursor"] })).await;
     assert_ne!(first["nodes"], second["nodes"]);
@@ -188,7 +194,11 @@ async fn speeding_past_the_tenants_limit_is_announced_and_listed() {
     assert_eq!(app.admin().refused(CHANGE_SETTINGS, change(0.0)).await["field"], "speedLimitKmh");
     assert_eq!(
         app.admin().ok(CHANGE_SETTINGS, change(50.0)).await,
-        json!({ "timeZone": "UTC", "vehicle": { "speedLimitKmh": 50.0, "stopSeconds": 180 }, "courier": { "stopSeconds": 45 } })
+        json!({
+            "timeZone": "UTC",
+            "vehicle": { "speedLimitKmh": 50.0, "stopSeconds": 180 },
+            "courier": { "stopSeconds": 45 },
+        })
     );
 
     let messages = drive("van", app.now(), &[(240, 20.0, 0.0), PARKED]);

@@ -188,7 +188,9 @@ async fn a_device_is_in_one_vehicle_and_leaves_its_history_behind_when_it_moves(
     let app = App::start().await;
     let admin = app.admin();
     let register = r#"mutation($key: String) {
-        registerVehicle(input: { idempotencyKey: $key, name: "Old", deviceIdent: "box", speedUnit: MILES_PER_HOUR }) { id }
+        registerVehicle(input: {
+            idempotencyKey: $key, name: "Old", deviceIdent: "box", speedUnit: MILES_PER_HOUR
+        }) { id }
     }"#;
     let old = text(&admin.ok(register, json!({ "key": "first" })).await["id"]);
     assert_eq!(admin.refused(register, json!({ "key": "second" })).await["code"], "CONFLICT");

@@ -168,6 +168,8 @@ pub fn read(
     let mut opening = head.chars().filter(|c| !c.is_whitespace());
     match (opening.next(), opening.next()) {
         (None, _) => return Err(FileError::Empty),
+        // gpsd begins its logs with a few lines of JSON.
+        (Some('{'), _) if head.contains("\n$") => nmea::read(text, &mut rows)?,
         (Some('<'), _) => gpx::read(text, &mut rows)?,
         (Some('{'), _) | (Some('['), Some('{' | ']')) => json::read(text, &mut rows)?,
         _ => match csv::Layout::find(&head, options) {

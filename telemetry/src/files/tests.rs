@@ -246,6 +246,7 @@ const NMEA: &str = "# $GPRMC,081529.00,A,5213.5000,N,02100.6000,E,20.0,87.0,1403
 
 #[test]
 fn nmea_gives_its_valid_rmc_sentences() {
+    assert_eq!(fixes(format!("{{\"class\":\"VERSION\"}}\n{NMEA}")), fixes(NMEA));
     let (records, summary) = try_read(NMEA, &Options::default()).unwrap();
     let first = Fix::at(at("2026-03-14T08:15:30Z"), Point { lat: 52.225, lng: 21.01 });
     assert_eq!(records[0].fix, Fix { speed_kmh: Some(37.04), heading: Some(87.0), ..first });

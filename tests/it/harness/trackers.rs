@@ -35,7 +35,9 @@ pub fn drive(ident: &str, mut time: Timestamp, legs: &[(i64, f64, f64)]) -> Vec<
 impl Site {
     /// Registers a vehicle that is named after its device, and gives its id.
     pub async fn vehicle(&self, ident: &str) -> String {
-        let register = "mutation($ident: String!) { registerVehicle(input: { name: $ident, deviceIdent: $ident }) { id } }";
+        let register = "mutation($ident: String!) {
+            registerVehicle(input: { name: $ident, deviceIdent: $ident }) { id }
+        }";
         text(&self.admin().ok(register, json!({ "ident": ident })).await["id"])
     }
 
