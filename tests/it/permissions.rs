@@ -8,7 +8,7 @@ use schema::Role;
 use serde_json::{Value, json};
 use simulator::client::ClientError;
 
-use crate::harness::{App, Site, TENANT, User, text};
+use crate::harness::{App, Site, TENANT, User, drive, lng_lat, text};
 
 const TABLE: &str = include_str!("permissions.txt");
 const DENIALS: [&str; 3] = ["UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"];
@@ -50,6 +50,7 @@ impl World {
         let (admin, kitchen, customer, shipper) =
             (app.admin(), app.kitchen().await, app.customer(), app.shipper().await);
         let (other_kitchen, other_shipper) = (app.kitchen().await, app.shipper().await);
+        let fleet = busy_fleet(app, &shipper).await;
         let delivered = app.assigned_order(&kitchen, &customer, &shipper).await;
         app.dispatcher().act("completeOrder", &delivered).await.unwrap();
         let order = app.assigned_order(&kitchen, &customer, &shipper).await;
@@ -96,7 +97,10 @@ impl World {
                 ("$DISH", kitchen.dish),
                 ("$SHIPPER", shipper.id),
                 ("$GRANT", grant),
-            ],
+            ]
+            .into_iter()
+            .chain(fleet)
+            .collect(),
         }
     }
 
@@ -122,6 +126,46 @@ impl World {
             .chain(private)
             .any(|secret| answer.contains(secret))
     }
+}
+
+/// Takes the shipper's phone through a mission in which the engine finds one of everything. Gives
+/// the ids of what it made.
+async fn busy_fleet(app: &App, shipper: &User) -> Vec<(&'static str, String)> {
+    let admin = app.admin();
+    let make = async |mutation: String| {
+        let made = admin.ok(&format!("mutation {{ {mutation} {{ id }} }}"), json!({})).await;
+        text(&made.get(0).unwrap_or(&made)["id"])
+    };
+    let shape = |kind: &str, at: Value| {
+        format!(r#"name: "A", geoJson: {{ type: "{kind}", coordinates: {at} }}"#)
+    };
+    let waypoint = |at: [f64; 2]| {
+        format!("addWaypoints(input: {{ {}, radiusMeters: 50 }})", shape("Point", json!(at)))
+    };
+    let ends = [lng_lat(0.0, 0.0), lng_lat(0.0, 2000.0)];
+    let (from, to) = (make(waypoint(ends[0])).await, make(waypoint(ends[1])).await);
+    let line = shape("LineString", json!(ends));
+    let corridor = make(format!("addCorridor(input: {{ {line}, halfWidthMeters: 50 }})")).await;
+    let vehicle = format!("vehicleId: {:?}", shipper.id);
+    let plan = format!("{vehicle}, waypointIds: [{from:?}, {to:?}], corridorId: {corridor:?}");
+    let mission = make(format!("assignMission(input: {{ {plan} }})")).await;
+    make(format!(r#"assignDevice({vehicle}, deviceIdent: "phone")"#)).await;
+
+    let slow =
+        "mutation { changeFleetSettings(input: { courier: { speedLimitKmh: 20 } }) { timeZone } }";
+    admin.ok(slow, json!({})).await;
+
+    let still = (900, 0.0, 0.0);
+    let mut messages =
+        drive("phone", app.now(), &[still, (100, 5.0, 10.0), (100, -5.0, 10.0), still]);
+    for (index, message) in messages.iter_mut().enumerate() {
+        message["fuel.level"] = json!(if index < 45 { 20 } else { 80 });
+    }
+    app.live_through(&messages).await;
+    app.pass(TimeDelta::hours(3)).await;
+    app.live_through(&drive("phone", app.now(), &[(60, 0.0, 0.0)])).await;
+    app.flespi(&[json!("noise")]).await;
+    vec![("$WAYPOINT", from), ("$CORRIDOR", corridor), ("$MISSION", mission)]
 }
 
 /// What a caller gets, unless it is a denial or nothing at all. A business refusal is past the door.
