@@ -236,6 +236,27 @@ paths:
       responses:
         "204": { description: Done }
         default: { $ref: "#/components/responses/Problem" }
+  /api/trace:
+    post:
+      operationId: traceFile
+      summary: Find the trips, stops and alerts in a GPS file, and store nothing
+      description: For admins and dispatchers. It has no GraphQL counterpart.
+      parameters:
+        - { name: profile, in: query, schema: { enum: [vehicle, courier] } }
+        - { name: timeZone, in: query, description: For times that name no zone., schema: { type: string } }
+        - { name: dateOrder, in: query, schema: { enum: [day-first, month-first] } }
+      requestBody:
+        description: CSV, GPX, NMEA or GeoJSON, of at most 16 MiB and 100,000 fixes.
+        required: true
+        content:
+          application/octet-stream: {}
+      responses:
+        "200":
+          description: What `waybill trace --json` prints, with `positions` added
+          content:
+            application/json:
+              schema: { type: object }
+        default: { $ref: "#/components/responses/Problem" }
   /api/payments/{tenant}:
     post:
       operationId: paymentCallback

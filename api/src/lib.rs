@@ -1,6 +1,7 @@
 //! The HTTP edge: tokens, limits, mutations, REST, SSE and the tracker endpoints.
 
 mod access;
+mod console;
 mod graphql;
 mod health;
 mod ingest;
@@ -31,6 +32,7 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 use self::{access::Gate, graphql::Engine};
 pub use self::{
     access::{Claims, Provider, ProviderError, Signer, SignerError},
+    console::MapStyle,
     graphql::sdl,
 };
 
@@ -44,6 +46,7 @@ pub struct Config {
     pub requests_per_caller: Rate,
     /// The header in which a trusted proxy names the client.
     pub client_ip_header: Option<HeaderName>,
+    pub map_style: Option<MapStyle>,
 }
 
 /// What every handler is given.
@@ -94,7 +97,8 @@ pub fn serve(
         .route("/readyz", get(health::ready))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(cors(config.cors_origins))
-        .with_state(Arc::new(api));
+        .with_state(Arc::new(api))
+        .fallback_service(console::routes(config.map_style));
     let listener = listener.tap_io(|connection| {
         if let Err(error) = connection.set_nodelay(true) {
             tracing::debug!(%error, "cannot set TCP_NODELAY");

@@ -17,6 +17,7 @@ mod problem;
 pub mod restaurant;
 pub mod shipper;
 pub mod values;
+mod viewer;
 
 use async_graphql::{MergedObject, MergedSubscription};
 
@@ -36,6 +37,7 @@ pub struct Query(
     dispatch::DispatchQuery,
     fleet::FleetQuery,
     access::AccessQuery,
+    viewer::ViewerQuery,
 );
 
 /// Each begins with the current state, and ends when the caller's right to see it does.

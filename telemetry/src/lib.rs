@@ -4,6 +4,7 @@ pub mod delivery;
 pub mod engine;
 pub mod files;
 mod fix;
+pub mod report;
 mod text;
 pub mod wire;
 

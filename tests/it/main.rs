@@ -8,6 +8,7 @@ pub mod harness;
 mod access;
 mod archive;
 mod bad_input;
+mod console;
 mod crash;
 mod demo;
 mod dispatch;

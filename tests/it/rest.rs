@@ -232,7 +232,7 @@ async fn every_path_in_the_openapi_file_is_served() {
     let lines: Vec<_> = file.lines().collect();
     let operations: Vec<_> =
         lines.array_windows().filter(|[path, _]| path.starts_with("  /api/")).collect();
-    assert_eq!(operations.len(), 14);
+    assert_eq!(operations.len(), 15);
     for [path, method] in operations {
         let line = format!(
             "{} {}",

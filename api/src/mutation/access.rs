@@ -64,6 +64,8 @@ pub struct Token {
 pub struct TrackingLink {
     /// For `order`, `orderStatus` and `shipperLocation`.
     token: String,
+    /// The console's tracking page for the order. Put the server's address before it.
+    page_path: String,
     /// The order's event stream with the token in it, for a browser's `EventSource`.
     stream_path: String,
     expires_at: DateTime,
@@ -197,6 +199,7 @@ impl AccessMutation {
         );
         let Token { token, expires_at, .. } = sign(ctx, &claims)?;
         Ok(TrackingLink {
+            page_path: format!("/track#token={token}"),
             stream_path: format!("/api/orders/{id}/stream?access_token={token}"),
             token,
             expires_at,

@@ -3,6 +3,7 @@
 mod payments;
 mod problem;
 mod stream;
+mod trace;
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use async_graphql::{Request, Value, Variables};
 use axum::{
     Json, Router,
     body::Bytes,
-    extract::{FromRequest, FromRequestParts, Path, rejection::BytesRejection},
+    extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Path, rejection::BytesRejection},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post, put},
@@ -83,6 +84,10 @@ pub fn routes() -> Router<Arc<Api>> {
         .route(
             "/shippers/me/offers/{orderId}/decline",
             action("declineOffer", "orderId", &[OFFER], ""),
+        )
+        .route(
+            "/trace",
+            post(trace::trace_file).layer(DefaultBodyLimit::max(trace::MAX_FILE_BYTES)),
         )
         .route("/payments/{tenant}", post(payments::callback))
         .route("/openapi.yaml", get(([(header::CONTENT_TYPE, "application/yaml")], OPENAPI)))

@@ -2,8 +2,7 @@
 
 use domain::fleet::shape;
 use serde_json::{Value, json};
-
-use super::{Track, json};
+use telemetry::report::{self, Track};
 
 pub fn features(tracks: &[Track]) -> Value {
     let feature = |kind: &str, geometry, mut properties: Value| {
@@ -14,11 +13,11 @@ pub fn features(tracks: &[Track]) -> Value {
     for track in tracks {
         for trip in track.trace.trips() {
             let route = shape::line_geometry(&track.trace.route(trip));
-            features.push(feature("trip", Some(route), json::trip(track, trip)));
+            features.push(feature("trip", Some(route), report::trip(track, trip)));
         }
         for stop in track.trace.stops() {
             let place = track.trace.place(stop).map(shape::point_geometry);
-            features.push(feature("stop", place, json::stop(track, stop)));
+            features.push(feature("stop", place, report::stop(track, stop)));
         }
     }
     json!({ "type": "FeatureCollection", "features": features })

@@ -9,8 +9,7 @@ use schema::{
     events::track::{Alert, Finding},
     fleet::Fuel,
 };
-
-use super::Track;
+use telemetry::report::Track;
 
 pub fn write(out: &mut impl Write, tracks: &[Track], zone: Tz) -> io::Result<()> {
     for track in tracks {

@@ -1,4 +1,6 @@
-//! The report for programs.
+//! What the engine finds in a file, and its report for programs.
+
+use std::{collections::BTreeMap, sync::Arc};
 
 use schema::{
     Meters,
@@ -6,9 +8,33 @@ use schema::{
     fleet::Fuel,
 };
 use serde_json::{Value, json};
-use telemetry::files::Summary;
 
-use super::Track;
+use crate::{
+    Fix, Quality,
+    engine::{self, Rules, Trace},
+    files::{Record, Summary},
+};
+
+/// One vehicle's part of a file.
+pub struct Track {
+    pub vehicle: Option<Arc<str>>,
+    pub trace: Trace,
+}
+
+impl Track {
+    pub fn all(records: Vec<Record>, rules: &Rules) -> Vec<Track> {
+        let mut vehicles: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for record in records {
+            vehicles.entry(record.vehicle).or_default().push(record.fix);
+        }
+        let track = |(vehicle, fixes)| Track { vehicle, trace: engine::trace(fixes, rules) };
+        vehicles.into_iter().map(track).collect()
+    }
+
+    pub fn filtered(&self) -> usize {
+        self.trace.fixes.iter().filter(|(_, quality)| *quality == Quality::Filtered).count()
+    }
+}
 
 pub fn report(tracks: &[Track], summary: &Summary) -> Value {
     let all =
@@ -30,6 +56,23 @@ pub fn report(tracks: &[Track], summary: &Summary) -> Value {
         "ignored": summary.ignored,
         "notes": summary.notes,
     })
+}
+
+/// The fixes whose positions the engine believes.
+pub fn positions(track: &Track) -> impl Iterator<Item = Value> {
+    let believed = |(fix, quality): &(Fix, Quality)| {
+        let place = fix
+            .position
+            .filter(|_| matches!(quality, Quality::Moving | Quality::Jitter | Quality::Buffered))?;
+        Some(json!({
+            "vehicle": track.vehicle,
+            "time": fix.time,
+            "place": place,
+            "speed_kmh": fix.speed_kmh.map(tenths),
+            "fuel": fix.fuel.map(fuel),
+        }))
+    };
+    track.trace.fixes.iter().filter_map(believed)
 }
 
 fn vehicle(track: &Track) -> Value {

@@ -1,0 +1,116 @@
+import "maplibre-gl/dist/maplibre-gl.css";
+import "./map.css";
+import { MapPinOff } from "lucide-react";
+import { LngLatBounds, Map as MapLibre, NavigationControl, ScaleControl, setWorkerUrl } from "maplibre-gl";
+import workerUrl from "maplibre-gl/dist/maplibre-gl-worker.mjs?url";
+import { createContext, type ReactNode, use, useEffect, useEffectEvent, useRef, useState } from "react";
+import { Empty } from "@/ui/States";
+import { lngLat, type Point } from "./features";
+import { fetchTiles, layGround, layTiles, PLAIN } from "./ground";
+
+setWorkerUrl(workerUrl);
+
+const Context = createContext<MapLibre | null>(null);
+
+export function useMap() {
+  const map = use(Context);
+  if (!map) throw new Error("there is no MapView above this component");
+  return map;
+}
+
+type Props = {
+  label: string;
+  /** A small map within a page that scrolls. */
+  inset?: boolean;
+  children: ReactNode;
+};
+
+/** A flat map with north up. Its children are shown once it is ready. */
+export function MapView({ label, inset = false, children }: Props) {
+  const ground = useRef<HTMLDivElement>(null);
+  const [map, setMap] = useState<MapLibre | "unsupported">();
+  useEffect(() => {
+    const made = ground.current && create(ground.current, label, inset);
+    if (!made) return setMap("unsupported");
+    let isGone = false;
+    made.once("style.load", async () => {
+      layGround(made);
+      setMap(made);
+      const tiles = await fetchTiles();
+      if (tiles && !isGone) layTiles(made, tiles);
+    });
+    return () => {
+      isGone = true;
+      // After the children, which still need it to tidy up.
+      queueMicrotask(() => made.remove());
+    };
+  }, [label, inset]);
+  return (
+    <div className={inset ? "map inset" : "map"}>
+      <div ref={ground} className="ground" />
+      {map === "unsupported" ? (
+        <Empty icon={MapPinOff} title="The map needs WebGL">
+          Everything else works without it.
+        </Empty>
+      ) : (
+        map && <Context value={map}>{children}</Context>
+      )}
+    </div>
+  );
+}
+
+function create(container: HTMLElement, label: string, inset: boolean) {
+  try {
+    const map = new MapLibre({
+      container,
+      style: PLAIN,
+      locale: { "Map.Title": label },
+      attributionControl: { compact: inset },
+      dragRotate: false,
+      maxPitch: 0,
+      renderWorldCopies: false,
+      fadeDuration: 0,
+      scrollZoom: !inset,
+    });
+    map.touchZoomRotate.disableRotation();
+    map.keyboard.disableRotation();
+    return map.addControl(new NavigationControl({ showCompass: false })).addControl(new ScaleControl());
+  } catch (error) {
+    console.warn("The map could not be made.", error);
+    return null;
+  }
+}
+
+/** Brings the points into view, once for each `subject`, and otherwise leaves the view to the user. */
+export function Frame({ subject, points }: { subject: string; points: Point[] }) {
+  const map = useMap();
+  const framed = useRef<string>(undefined);
+  useEffect(() => {
+    if (points.length === 0 || framed.current === subject) return;
+    const bounds = points.reduce((bounds, point) => bounds.extend(lngLat(point)), new LngLatBounds());
+    const { clientWidth, clientHeight } = map.getContainer();
+    const padding = Math.min(clientWidth, clientHeight) / 5.5;
+    map.fitBounds(bounds, { padding, maxZoom: 15, duration: framed.current === undefined ? 0 : 500 });
+    framed.current = subject;
+  });
+  return null;
+}
+
+/** Reports a click on the map. For the keyboard, Enter picks the middle of the view. */
+export function Pick({ onPick }: { onPick: (point: Point) => void }) {
+  const map = useMap();
+  const pick = useEffectEvent(({ lat, lng }: Point) => onPick({ lat: +lat.toFixed(6), lng: +lng.toFixed(6) }));
+  useEffect(() => {
+    const canvas = map.getCanvas();
+    const click = map.on("click", (event) => pick(event.lngLat));
+    const press = (event: KeyboardEvent) => event.key === "Enter" && pick(map.getCenter());
+    canvas.addEventListener("keydown", press);
+    canvas.style.cursor = "crosshair";
+    return () => {
+      click.unsubscribe();
+      canvas.removeEventListener("keydown", press);
+      canvas.style.cursor = "";
+    };
+  }, [map]);
+  return null;
+}

@@ -1,0 +1,54 @@
+/** What can be drawn on a map. `layers.ts` says how each looks. */
+
+import type { Feature, Geometry } from "geojson";
+import type { Tone } from "@/ui/tone";
+
+export type Point = { lat: number; lng: number };
+type Look = { tone?: Tone; label?: string; /** Given to `onSelect` on a click. */ id?: string };
+
+export const COLOURS: Record<Tone, string> = {
+  neutral: "#7c847f",
+  good: "#12866a",
+  info: "#2f6be4",
+  warning: "#d98a1b",
+  danger: "#d63b30",
+};
+
+export const lngLat = ({ lng, lat }: Point): [number, number] => [lng, lat];
+
+function feature(kind: string, geometry: Geometry, { tone = "neutral", ...rest }: Look): Feature {
+  return { type: "Feature", geometry, properties: { kind, colour: COLOURS[tone], ...rest } };
+}
+
+const at = (kind: string) => (point: Point, look: Look = {}) =>
+  feature(kind, { type: "Point", coordinates: lngLat(point) }, look);
+const along = (kind: string) => (points: Point[], look: Look = {}) =>
+  feature(kind, { type: "LineString", coordinates: points.map(lngLat) }, look);
+
+export const kitchen = at("kitchen");
+export const door = at("door");
+export const spot = at("spot");
+export const route = along("route");
+/** A straight line that stands for a way not known. */
+export const hop = along("hop");
+/** A wide, pale line. */
+export const band = along("band");
+export const area = (geometry: Geometry, look: Look = {}) => feature("area", geometry, look);
+
+const METERS_PER_DEGREE = 111_195;
+const shrink = (lat: number) => Math.cos((lat * Math.PI) / 180);
+
+/** Good within a city. */
+export const metersBetween = (a: Point, b: Point) =>
+  Math.hypot(a.lat - b.lat, (a.lng - b.lng) * shrink(a.lat)) * METERS_PER_DEGREE;
+
+export const moved = ({ lat, lng }: Point, east: number, north: number): Point => ({
+  lat: lat + north / METERS_PER_DEGREE,
+  lng: lng + east / METERS_PER_DEGREE / shrink(lat),
+});
+
+export function circle(centre: Point, meters: number): Geometry {
+  const angles = Array.from({ length: 49 }, (_, step) => ((step % 48) * Math.PI) / 24);
+  const ring = angles.map((angle) => lngLat(moved(centre, meters * Math.cos(angle), meters * Math.sin(angle))));
+  return { type: "Polygon", coordinates: [ring] };
+}

@@ -1,0 +1,2 @@
+/** What a colour means. `base.css` says which colour it is. */
+export type Tone = "neutral" | "good" | "info" | "warning" | "danger";
