@@ -14,6 +14,7 @@ services:
       REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis
       KAFKA_BROKERS: kafka:19092
       WAYBILL_JWT_SECRET: ${WAYBILL_JWT_SECRET:?set it in .env}
+      WAYBILL_MAP_STYLE: ${WAYBILL_MAP_STYLE:-}
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["waybill:/var/lib/waybill"]
     stop_grace_period: 30s

@@ -23,6 +23,12 @@ export default defineConfig({
   plugins: [react(), gzip],
   resolve: { alias: { "@": fileURLToPath(new URL("src", import.meta.url)) } },
   // The content security policy admits no inlined font. MapLibre is the one large chunk.
-  build: { outDir, assetsInlineLimit: 0, chunkSizeWarningLimit: 1200, reportCompressedSize: false },
+  build: {
+    outDir,
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 1200,
+    reportCompressedSize: false,
+    license: { fileName: "licenses.md" },
+  },
   server: { proxy: { "/graphql": { target, ws: true }, "/api": target, "/console.json": target } },
 });

@@ -29,6 +29,8 @@ is_present() {
         maven) has mvn ;;
         node) has node && has npm ;;
         curl | jq | shellcheck) has "$1" ;;
+        recent-node) has npm && node -e 'process.exit(process.features.require_module ? 0 : 1)' ;; # Node.js 20.19
+        chromium) [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ;;
         compose) has docker-compose || docker compose version >/dev/null 2>&1 ;;
     esac
 }
@@ -40,9 +42,10 @@ packages_of() {
         apt:postgres) echo postgresql ;;
         apt:redis) echo redis-server ;;
         apt:java) echo default-jre-headless ;;
-        apt:node) echo nodejs npm ;;
+        apt:node | apt:recent-node) echo nodejs npm ;;
         brew:compiler) echo pkgconf ;;
         brew:postgres) echo postgresql@17 ;;
+        brew:recent-node) echo node ;;
         brew:java) echo openjdk ;;
         *:compose) echo docker-compose ;;
         *) echo "$1" ;;

@@ -179,10 +179,7 @@ impl Settings {
             cors_origins: origins.map(origin).collect::<anyhow::Result<_>>()?,
             requests_per_caller: Rate::PerSecond(requests),
             client_ip_header: self.parsed("WAYBILL_CLIENT_IP_HEADER")?,
-            map_style: match self.get("WAYBILL_MAP_STYLE") {
-                Some("off") => None,
-                _ => self.parsed("WAYBILL_MAP_STYLE")?,
-            },
+            map_style: self.parsed("WAYBILL_MAP_STYLE")?,
             provider: self.provider().await?,
         })
     }

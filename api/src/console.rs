@@ -27,7 +27,7 @@ const ASSETS: &str = "/assets/";
 pub struct MapStyle(Url);
 
 #[derive(Debug, thiserror::Error)]
-#[error("expected `off`, or the http(s) address of a MapLibre style")]
+#[error("expected the http(s) address of a MapLibre style")]
 pub struct InvalidMapStyle;
 
 impl std::str::FromStr for MapStyle {

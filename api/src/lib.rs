@@ -46,6 +46,7 @@ pub struct Config {
     pub requests_per_caller: Rate,
     /// The header in which a trusted proxy names the client.
     pub client_ip_header: Option<HeaderName>,
+    /// Without one, the console's maps have no tiles.
     pub map_style: Option<MapStyle>,
 }
 

@@ -36,7 +36,8 @@ const TOKEN_LIFETIME: TimeDelta = TimeDelta::days(30);
 const MAX_TRACKER_LAG: TimeDelta = TimeDelta::minutes(5);
 const USUAL_PORT: u16 = 8080;
 /// The demo takes no other setting from the environment, so that it cannot reach real services.
-const FROM_THE_ENVIRONMENT: [&str; 2] = ["WAYBILL_JWT_SECRET", "WAYBILL_CORS_ORIGINS"];
+const FROM_THE_ENVIRONMENT: [&str; 3] =
+    ["WAYBILL_JWT_SECRET", "WAYBILL_CORS_ORIGINS", "WAYBILL_MAP_STYLE"];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -169,6 +170,7 @@ fn sign_in(url: &str, signer: &Signer) -> anyhow::Result<city::SignIn> {
 }
 
 fn welcome(url: &str, signer: &Signer, folder: &DataFolder, speed: u32) -> anyhow::Result<()> {
+    let admin = token(signer, Role::Admin, "visitor")?;
     let (token, data) = (token(signer, Role::Dispatcher, "visitor")?, folder.path().display());
     let text = format!(
         r#"listening on {url}
@@ -183,6 +185,10 @@ From another terminal, ask for the latest orders as its dispatcher:
 The town's kitchens and shippers will serve your own orders too. For a customer's token:
 
   {program} token --data "{data}" --tenant {TENANT} --role customer --sub me
+
+Or open the console, signed in. Order a meal there, and watch it arrive:
+
+  {url}/#demo&token={admin}
 "#,
         program = std::env::args().next().unwrap_or_default(),
     );

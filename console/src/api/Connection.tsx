@@ -53,6 +53,8 @@ function connect(token: string) {
   const retry = (failures: number, error: Error) => failures < 2 && ApiError.isPassing(error);
   // An action that waited out an outage could be long out of date, so it fails at once instead.
   const networkMode = "always";
-  const cache = new QueryClient({ defaultOptions: { queries: { retry, networkMode }, mutations: { networkMode } } });
+  const cache = new QueryClient({
+    defaultOptions: { queries: { retry, networkMode }, mutations: { networkMode } },
+  });
   return { api, cache, clock: new Clock(api) };
 }

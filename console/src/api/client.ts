@@ -21,7 +21,10 @@ export class ApiError extends Error {
   }
 
   static of(faults: readonly Fault[] = []) {
-    return new ApiError(faults[0]?.message ?? "the server gave no answer", String(faults[0]?.extensions?.code));
+    return new ApiError(
+      faults[0]?.message ?? "the server gave no answer",
+      String(faults[0]?.extensions?.code),
+    );
   }
 
   /** Whether trying again may help. */
@@ -77,13 +80,18 @@ export class Api {
 
   /** The whole reply, errors and all. */
   send<Data>(query: string, variables: unknown): Promise<Reply<Data>> {
-    return this.post("/graphql", new Blob([JSON.stringify({ query, variables })], { type: "application/json" }));
+    return this.post(
+      "/graphql",
+      new Blob([JSON.stringify({ query, variables })], { type: "application/json" }),
+    );
   }
 
   async post<Answer>(path: string, body: Blob): Promise<Answer> {
     try {
       const signal = AbortSignal.timeout(ANSWER_WITHIN);
-      const answer = await (await fetch(path, { method: "POST", headers: this.credentials(), body, signal })).json();
+      const answer = await (
+        await fetch(path, { method: "POST", headers: this.credentials(), body, signal })
+      ).json();
       this.isConnected.set(true);
       return answer;
     } catch {
@@ -93,12 +101,18 @@ export class Api {
   }
 
   /** It starts again by itself after a lost connection. Returns the way to end it. */
-  subscribe<Data>(query: string, variables: unknown, next: (data: Data) => void, fail: (error: Error) => void) {
+  subscribe<Data>(
+    query: string,
+    variables: unknown,
+    next: (data: Data) => void,
+    fail: (error: Error) => void,
+  ) {
     return this.socket.subscribe<Data>(
       { query, variables: variables as Record<string, unknown> },
       {
         next: ({ data }) => data && next(data),
-        error: (cause) => fail(Array.isArray(cause) ? ApiError.of(cause) : new Error("the connection was closed")),
+        error: (cause) =>
+          fail(Array.isArray(cause) ? ApiError.of(cause) : new Error("the connection was closed")),
         complete: () => {},
       },
     );

@@ -1,4 +1,11 @@
-import { keepPreviousData, skipToken, useInfiniteQuery, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  skipToken,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useState } from "react";
 import { SECOND } from "@/lib/format";
 import { toast } from "@/ui/Toasts";
@@ -82,7 +89,8 @@ export function useFeed<Data, Variables>(
   useEffect(() => {
     setError(null);
     const variables: unknown = JSON.parse(asked);
-    if (variables !== null) return api.subscribe<Data>(operation.toString(), variables, (data) => deliver(data), setError);
+    if (variables !== null)
+      return api.subscribe<Data>(operation.toString(), variables, (data) => deliver(data), setError);
   }, [api, operation, asked]);
   return error;
 }

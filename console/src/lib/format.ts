@@ -20,9 +20,13 @@ function cached<K, F>(make: (key: K) => F) {
 const currencies = cached(
   (currency: string) => new Intl.NumberFormat(undefined, { style: "currency", currency }),
 );
-const clocks = cached((timeZone?: string) => new Intl.DateTimeFormat(undefined, { timeStyle: "short", timeZone }));
+const clocks = cached(
+  (timeZone?: string) => new Intl.DateTimeFormat(undefined, { timeStyle: "short", timeZone }),
+);
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-const numbers = cached((maximumFractionDigits: number) => new Intl.NumberFormat(undefined, { maximumFractionDigits }));
+const numbers = cached(
+  (maximumFractionDigits: number) => new Intl.NumberFormat(undefined, { maximumFractionDigits }),
+);
 
 /** The amount goes in as text, so that no digit is lost to a float. */
 export const money = ({ amount, currency }: { amount: string; currency: string }) =>
@@ -43,7 +47,12 @@ export function duration(milliseconds: number) {
 
 /** `READY_FOR_PICKUP` and `OrderPickedUp` as sentences. */
 export const words = (name: string) =>
-  sentence(name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase());
+  sentence(
+    name
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .replaceAll("_", " ")
+      .toLowerCase(),
+  );
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Short enough to call across a kitchen. The end of an id is its most random part. */

@@ -10,10 +10,10 @@ import { fetchTiles, layGround, layTiles, PLAIN } from "./ground";
 
 setWorkerUrl(workerUrl);
 
-const Context = createContext<MapLibre | null>(null);
+export const MapContext = createContext<MapLibre | null>(null);
 
 export function useMap() {
-  const map = use(Context);
+  const map = use(MapContext);
   if (!map) throw new Error("there is no MapView above this component");
   return map;
 }
@@ -53,7 +53,7 @@ export function MapView({ label, inset = false, children }: Props) {
           Everything else works without it.
         </Empty>
       ) : (
-        map && <Context value={map}>{children}</Context>
+        map && <MapContext value={map}>{children}</MapContext>
       )}
     </div>
   );
@@ -99,7 +99,9 @@ export function Frame({ subject, points }: { subject: string; points: Point[] })
 /** Reports a click on the map. For the keyboard, Enter picks the middle of the view. */
 export function Pick({ onPick }: { onPick: (point: Point) => void }) {
   const map = useMap();
-  const pick = useEffectEvent(({ lat, lng }: Point) => onPick({ lat: +lat.toFixed(6), lng: +lng.toFixed(6) }));
+  const pick = useEffectEvent(({ lat, lng }: Point) =>
+    onPick({ lat: +lat.toFixed(6), lng: +lng.toFixed(6) }),
+  );
   useEffect(() => {
     const canvas = map.getCanvas();
     const click = map.on("click", (event) => pick(event.lngLat));

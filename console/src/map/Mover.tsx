@@ -22,8 +22,16 @@ export function useSwarm(looks: Looks) {
 }
 
 /** One marker, which glides to each new place. */
-export function Mover({ at: { lat, lng }, label }: { at: Point; label?: string }) {
+export function Mover({
+  at: { lat, lng },
+  label,
+  glides = true,
+}: {
+  at: Point;
+  label?: string;
+  glides?: boolean;
+}) {
   const swarm = useSwarm(() => ({ tone: "info", label }));
-  useEffect(() => swarm.move("", { lat, lng }), [swarm, lat, lng]);
+  useEffect(() => swarm.move("", { lat, lng }, glides), [swarm, lat, lng, glides]);
   return null;
 }

@@ -1,5 +1,5 @@
-import { LocateFixed } from "lucide-react";
 import type { Feature } from "geojson";
+import { LocateFixed } from "lucide-react";
 import { useState } from "react";
 import { Action } from "@/ui/Button";
 import { Field } from "@/ui/Field";
@@ -20,7 +20,9 @@ const COORDINATES = String.raw`\s*(-?\d+(?:\.\d+)?)\s*[,; ]\s*(-?\d+(?:\.\d+)?)\
 
 function parse(text: string): Point | null {
   const [, lat, lng] = text.match(`^${COORDINATES}$`)?.map(Number) ?? [];
-  return lat !== undefined && lng !== undefined && Math.abs(lat) <= 85 && Math.abs(lng) <= 180 ? { lat, lng } : null;
+  return lat !== undefined && lng !== undefined && Math.abs(lat) <= 85 && Math.abs(lng) <= 180
+    ? { lat, lng }
+    : null;
 }
 
 const locate = () =>

@@ -1,8 +1,10 @@
 import type { Map as MapLibre } from "maplibre-gl";
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { useApi } from "@/api/Connection";
 import { useFeed } from "@/api/hooks";
 import { graphql } from "@/gql";
 import { sentence } from "@/lib/format";
+import { useSignal } from "@/lib/signal";
 import { useMap } from "./MapView";
 import { useSwarm } from "./Mover";
 import type { Looks } from "./swarm";
@@ -37,8 +39,12 @@ export function Traffic({ looks, children }: { looks: Looks; children?: ReactNod
     setView(viewOf(map));
     return map.on("moveend", () => setView(viewOf(map))).unsubscribe;
   }, [map]);
+  const isConnected = useSignal(useApi().isConnected);
+  useEffect(() => {
+    if (!isConnected) known.current.ids.clear();
+  }, [isConnected]);
   const error = useFeed(Positions, { view }, ({ fleetPositions: { moved, left, crowded } }) => {
-    // A new view starts from all that is in it.
+    // A new view, like a new connection, starts from all that is in it.
     if (known.current.view !== view) known.current = { view, ids: new Set() };
     const { ids } = known.current;
     for (const id of left) ids.delete(id);

@@ -4,7 +4,7 @@ import type { Feature, Geometry } from "geojson";
 import type { Tone } from "@/ui/tone";
 
 export type Point = { lat: number; lng: number };
-type Look = { tone?: Tone; label?: string; /** Given to `onSelect` on a click. */ id?: string };
+type Look = { tone?: Tone; label?: string /** Given to `onSelect` on a click. */; id?: string };
 
 export const COLOURS: Record<Tone, string> = {
   neutral: "#7c847f",
@@ -16,14 +16,25 @@ export const COLOURS: Record<Tone, string> = {
 
 export const lngLat = ({ lng, lat }: Point): [number, number] => [lng, lat];
 
+export function pointsOf(geometry: Geometry): Point[] {
+  const point = ([lng = 0, lat = 0]: number[]) => ({ lat, lng });
+  if (geometry.type === "Point") return [point(geometry.coordinates)];
+  if (geometry.type === "LineString") return geometry.coordinates.map(point);
+  return geometry.type === "Polygon" ? geometry.coordinates.flat().map(point) : [];
+}
+
 function feature(kind: string, geometry: Geometry, { tone = "neutral", ...rest }: Look): Feature {
   return { type: "Feature", geometry, properties: { kind, colour: COLOURS[tone], ...rest } };
 }
 
-const at = (kind: string) => (point: Point, look: Look = {}) =>
-  feature(kind, { type: "Point", coordinates: lngLat(point) }, look);
-const along = (kind: string) => (points: Point[], look: Look = {}) =>
-  feature(kind, { type: "LineString", coordinates: points.map(lngLat) }, look);
+const at =
+  (kind: string) =>
+  (point: Point, look: Look = {}) =>
+    feature(kind, { type: "Point", coordinates: lngLat(point) }, look);
+const along =
+  (kind: string) =>
+  (points: Point[], look: Look = {}) =>
+    feature(kind, { type: "LineString", coordinates: points.map(lngLat) }, look);
 
 export const kitchen = at("kitchen");
 export const door = at("door");
@@ -49,6 +60,8 @@ export const moved = ({ lat, lng }: Point, east: number, north: number): Point =
 
 export function circle(centre: Point, meters: number): Geometry {
   const angles = Array.from({ length: 49 }, (_, step) => ((step % 48) * Math.PI) / 24);
-  const ring = angles.map((angle) => lngLat(moved(centre, meters * Math.cos(angle), meters * Math.sin(angle))));
+  const ring = angles.map((angle) =>
+    lngLat(moved(centre, meters * Math.cos(angle), meters * Math.sin(angle))),
+  );
   return { type: "Polygon", coordinates: [ring] };
 }

@@ -6,7 +6,11 @@ const round = { "line-cap": "round", "line-join": "round" } as const;
 
 /** How the features of one source are drawn, from the bottom up. */
 export function layersOf(source: string): LayerSpecification[] {
-  const layer = (name: string, filter: ExpressionSpecification) => ({ id: `${source} ${name}`, source, filter });
+  const layer = (name: string, filter: ExpressionSpecification) => ({
+    id: `${source} ${name}`,
+    source,
+    filter,
+  });
   return [
     { ...layer("area", is("area")), type: "fill", paint: { "fill-color": colour, "fill-opacity": 0.12 } },
     { ...layer("edge", is("area")), type: "line", paint: { "line-color": colour, "line-width": 1.5 } },
@@ -21,16 +25,31 @@ export function layersOf(source: string): LayerSpecification[] {
       type: "line",
       paint: { "line-color": colour, "line-width": 1.5, "line-opacity": 0.7, "line-dasharray": [2, 2.5] },
     },
-    { ...layer("route", is("route")), type: "line", layout: round, paint: { "line-color": colour, "line-width": 3.5 } },
+    {
+      ...layer("route", is("route")),
+      type: "line",
+      layout: round,
+      paint: { "line-color": colour, "line-width": 3.5 },
+    },
     {
       ...layer("door", is("door")),
       type: "circle",
-      paint: { "circle-radius": 4, "circle-color": "#fff", "circle-stroke-width": 3, "circle-stroke-color": colour },
+      paint: {
+        "circle-radius": 4,
+        "circle-color": "#fff",
+        "circle-stroke-width": 3,
+        "circle-stroke-color": colour,
+      },
     },
     {
       ...layer("spot", is("spot")),
       type: "circle",
-      paint: { "circle-radius": 6, "circle-color": colour, "circle-stroke-width": 2, "circle-stroke-color": "#fff" },
+      paint: {
+        "circle-radius": 6,
+        "circle-color": colour,
+        "circle-stroke-width": 2,
+        "circle-stroke-color": "#fff",
+      },
     },
     {
       ...layer("kitchen", is("kitchen")),

@@ -25,9 +25,9 @@ export class Swarm {
   constructor(private readonly map: MapLibre) {}
 
   /** A marker glides for as long as its last report took to come, so that it seldom stands still. */
-  move(id: string, point: Point) {
+  move(id: string, point: Point, mayGlide = true) {
     const [now, last, to] = [performance.now(), this.movers.get(id), MercatorCoordinate.fromLngLat(point)];
-    const glides = last && this.movers.size <= CROWD && !stillness.matches;
+    const glides = mayGlide && last && this.movers.size <= CROWD && !stillness.matches;
     const takes = glides ? Math.min(now - last.since, LONGEST_GLIDE) : 0;
     this.movers.set(id, { from: last ? place(last, now) : to, to, since: now, takes });
     this.drawSoon();
@@ -55,14 +55,22 @@ export class Swarm {
   draw = () => {
     cancelAnimationFrame(this.frame);
     this.frame = 0;
-    const [now, pen, { width, height }] = [performance.now(), this.canvas.getContext("2d"), this.map.getCanvas()];
+    const [now, pen, { width, height }] = [
+      performance.now(),
+      this.canvas.getContext("2d"),
+      this.map.getCanvas(),
+    ];
     if (!pen) return;
-    if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
+    if (this.canvas.width !== width || this.canvas.height !== height)
+      Object.assign(this.canvas, { width, height });
     pen.reset();
     const ratio = this.map.getPixelRatio();
     pen.scale(ratio, ratio);
 
-    const [centre, world] = [MercatorCoordinate.fromLngLat(this.map.getCenter()), 512 * 2 ** this.map.getZoom()];
+    const [centre, world] = [
+      MercatorCoordinate.fromLngLat(this.map.getCenter()),
+      512 * 2 ** this.map.getZoom(),
+    ];
     const [across, down] = [width / ratio, height / ratio];
     const shown = [];
     for (const [id, mover] of this.movers) {
@@ -74,7 +82,12 @@ export class Swarm {
 
     const size = shown.length > CROWD ? 8 : 20;
     for (const { x, y, tone } of shown) pen.drawImage(marker(tone), x - size / 2, y - size / 2, size, size);
-    Object.assign(pen, { font: "500 11px 'Inter Variable'", strokeStyle: "#f6f5f1", lineWidth: 3, lineJoin: "round" });
+    Object.assign(pen, {
+      font: "500 11px 'Inter Variable'",
+      strokeStyle: "#f6f5f1",
+      lineWidth: 3,
+      lineJoin: "round",
+    });
     pen.fillStyle = "#5b635e";
     for (const { x, y, label = "" } of shown.length > MOST_NAMES ? [] : shown) {
       pen.strokeText(label, x + 11, y + 4);
@@ -96,7 +109,11 @@ function marker(tone: Tone) {
   if (markers[tone]) return markers[tone];
   const canvas = new OffscreenCanvas(40, 40);
   const pen = canvas.getContext("2d");
-  for (const [radius, fillStyle] of [[19, "#1a201d22"], [17, "#fff"], [13, COLOURS[tone]]] as const) {
+  for (const [radius, fillStyle] of [
+    [19, "#1a201d22"],
+    [17, "#fff"],
+    [13, COLOURS[tone]],
+  ] as const) {
     if (!pen) break;
     pen.beginPath();
     pen.arc(20, 20, radius, 0, 2 * Math.PI);

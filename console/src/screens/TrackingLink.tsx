@@ -23,8 +23,8 @@ export function TrackingLink({ orderId }: { orderId: string }) {
       {link && (
         <Dialog title="Share this order" onClose={() => setLink(undefined)}>
           <p className="muted">
-            Anyone with the link can follow the order until {dateAndTime(link.expiresAt)}. It shows no name, phone
-            number or address.
+            Anyone with the link can follow the order until {dateAndTime(link.expiresAt)}. It shows no name,
+            phone number or address.
           </p>
           <Share label="Tracking link" link={location.origin + link.pagePath} />
         </Dialog>

@@ -30,7 +30,9 @@ export const Items = ({ items }: { items: ItemFragment[] }) => (
         <strong className="figures">{quantity}×</strong>
         <span className="grow">
           {name}
-          {options.length > 0 && <span className="muted"> · {options.map((option) => option.name).join(", ")}</span>}
+          {options.length > 0 && (
+            <span className="muted"> · {options.map((option) => option.name).join(", ")}</span>
+          )}
         </span>
       </li>
     ))}

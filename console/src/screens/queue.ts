@@ -23,10 +23,13 @@ export function useQueue<Order extends { id: string; status: OrderStatus }, Vari
       if (isFinal(order.status)) open.delete(order.id);
       else open.set(order.id, order);
     }
-    redraw.current ??= window.setTimeout(() => {
-      redraw.current = undefined;
-      setData([...open.values()]);
-    }, isSnapshot ? 0 : REDRAW_EVERY);
+    redraw.current ??= window.setTimeout(
+      () => {
+        redraw.current = undefined;
+        setData([...open.values()]);
+      },
+      isSnapshot ? 0 : REDRAW_EVERY,
+    );
   });
   // A queue that has stopped must not look live.
   return { data: error ? undefined : data, error, refetch: () => location.reload() };

@@ -17,11 +17,15 @@ export function SignIn({ hasLapsed = false }) {
       <div className="card stack roomy">
         <Logo />
         <h1>Sign in to Waybill</h1>
-        {hasLapsed && <Notice tone="warning">That sign-in has expired or is not valid here. Ask for a new link.</Notice>}
+        {hasLapsed && (
+          <Notice tone="warning">That sign-in has expired or is not valid here. Ask for a new link.</Notice>
+        )}
         <Form submit="Sign in" onSubmit={(values) => submit(values.text("token"))}>
           <Field label="Sign-in link or token" name="token" type="password" autoComplete="off" required />
         </Form>
-        <p className="muted small">Your admin can send you a link. The first admin makes a token on the server:</p>
+        <p className="muted small">
+          Your admin can send you a link. The first admin makes a token on the server:
+        </p>
         <code className="block">waybill token --tenant NAME --role admin --sub me</code>
       </div>
     </main>

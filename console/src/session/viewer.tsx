@@ -19,7 +19,9 @@ export function useViewer() {
 }
 
 export function WithViewer({ children }: { children: ReactNode }) {
-  return <Loaded from={useRead(Viewer, {})}>{({ viewer }) => <Context value={viewer}>{children}</Context>}</Loaded>;
+  return (
+    <Loaded from={useRead(Viewer, {})}>{({ viewer }) => <Context value={viewer}>{children}</Context>}</Loaded>
+  );
 }
 
 /** Keeps a kitchen's tablet or a shipper's phone signed in for as long as it is used. */

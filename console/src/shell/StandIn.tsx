@@ -18,7 +18,10 @@ export function StandIn({ as, children }: { as: IssueTokenInput; children: React
   return (
     <Loaded from={issued}>
       {({ issueToken }) => (
-        <Connection token={issueToken.token} refused={<Failure error={new Error("this role's token was revoked")} />}>
+        <Connection
+          token={issueToken.token}
+          refused={<Failure error={new Error("this role's token was revoked")} />}
+        >
           <WithViewer>{children}</WithViewer>
         </Connection>
       )}

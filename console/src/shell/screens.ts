@@ -1,4 +1,13 @@
-import { Bike, ChartColumn, ChefHat, type LucideIcon, Radar, Settings2, ShoppingBag, Truck } from "lucide-react";
+import {
+  Bike,
+  ChartColumn,
+  ChefHat,
+  type LucideIcon,
+  Radar,
+  Settings2,
+  ShoppingBag,
+  Truck,
+} from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import type { Role } from "@/gql/graphql";
 
@@ -11,7 +20,12 @@ export type Screen = {
   View: ComponentType;
 };
 
-const own = (name: string, Icon: LucideIcon, roles: Role[], load: () => Promise<{ default: ComponentType }>) => ({
+const own = (
+  name: string,
+  Icon: LucideIcon,
+  roles: Role[],
+  load: () => Promise<{ default: ComponentType }>,
+) => ({
   path: `/${name.toLowerCase()}`,
   name,
   Icon,
@@ -22,7 +36,12 @@ const own = (name: string, Icon: LucideIcon, roles: Role[], load: () => Promise<
 const SCREENS: Screen[] = [
   own("Live", Radar, ["ADMIN", "DISPATCHER"], () => import("@/screens/live/Live")),
   own("Fleet", Truck, ["ADMIN", "DISPATCHER"], () => import("@/screens/fleet/Fleet")),
-  own("Insights", ChartColumn, ["ADMIN", "DISPATCHER", "ANALYST"], () => import("@/screens/insights/Insights")),
+  own(
+    "Insights",
+    ChartColumn,
+    ["ADMIN", "DISPATCHER", "ANALYST"],
+    () => import("@/screens/insights/Insights"),
+  ),
   own("Kitchen", ChefHat, ["ADMIN", "RESTAURANT"], () => import("@/screens/kitchen/Kitchen")),
   own("Shipper", Bike, ["SHIPPER"], () => import("@/screens/shipper/Shipper")),
   own("Order", ShoppingBag, ["CUSTOMER"], () => import("@/screens/order/Shop")),

@@ -13,7 +13,9 @@ export type ButtonProps = ComponentProps<"button"> & {
 };
 
 export function Button({ look, large, icon: Icon, label, busy, className, children, ...rest }: ButtonProps) {
-  const classes = ["button", look, large && "large", !children && "square", className].filter(Boolean).join(" ");
+  const classes = ["button", look, large && "large", !children && "square", className]
+    .filter(Boolean)
+    .join(" ");
   return (
     // A busy button is not disabled, as it would then lose the keyboard's focus.
     <button type="button" className={classes} aria-label={label} title={label} aria-disabled={busy} {...rest}>

@@ -30,10 +30,13 @@ export const Amount = (props: Labelled & ComponentProps<"input">) => (
 );
 
 export const Lines = ({ label, hint, hideLabel, ...area }: Labelled & ComponentProps<"textarea">) => (
-  <Frame {...{ label, hint, hideLabel }}>{(ties) => <textarea className="input" {...ties} {...area} />}</Frame>
+  <Frame {...{ label, hint, hideLabel }}>
+    {(ties) => <textarea className="input" {...ties} {...area} />}
+  </Frame>
 );
 
-type ChoiceProps = Labelled & ComponentProps<"select"> & { options: (readonly [value: string, text: string])[] };
+type ChoiceProps = Labelled &
+  ComponentProps<"select"> & { options: (readonly [value: string, text: string])[] };
 
 export const Choice = ({ label, hint, hideLabel, options, ...select }: ChoiceProps) => (
   <Frame {...{ label, hint, hideLabel }}>

@@ -28,7 +28,14 @@ export type FormProps = {
 };
 
 /** With `onCancel` it is laid out for a dialog. */
-export function Form({ submit, onSubmit, onCancel, look = "primary", disabled, children }: FormProps & { onCancel?: () => void }) {
+export function Form({
+  submit,
+  onSubmit,
+  onCancel,
+  look = "primary",
+  disabled,
+  children,
+}: FormProps & { onCancel?: () => void }) {
   const [key, setKey] = useState(newKey);
   const [state, setState] = useState<"idle" | "busy" | Error>("idle");
   const send = async (event: SubmitEvent<HTMLFormElement>) => {

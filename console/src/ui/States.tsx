@@ -10,7 +10,15 @@ export const Loading = () => (
   </div>
 );
 
-export const Empty = ({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) => (
+export const Empty = ({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children?: ReactNode;
+}) => (
   <div className="state">
     <Icon />
     <strong>{title}</strong>
@@ -40,7 +48,13 @@ export const Notice = ({ tone, children }: { tone: Tone; children: ReactNode }) 
 export type Source<Data> = { data: Data | undefined; error: Error | null; refetch?: () => unknown };
 
 /** What was loaded stays on the screen when a refresh fails. */
-export function Loaded<Data>({ from, children }: { from: Source<Data>; children: (data: Data) => ReactNode }) {
+export function Loaded<Data>({
+  from,
+  children,
+}: {
+  from: Source<Data>;
+  children: (data: Data) => ReactNode;
+}) {
   if (from.data !== undefined) return children(from.data);
   return from.error ? <Failure error={from.error} retry={from.refetch} /> : <Loading />;
 }

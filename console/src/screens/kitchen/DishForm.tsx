@@ -33,7 +33,15 @@ const readGroups = (values: Values) =>
     })),
   }));
 
-export function DishForm({ kitchen, dish, onClose }: { kitchen: KitchenFragment; dish?: DishFragment; onClose: () => void }) {
+export function DishForm({
+  kitchen,
+  dish,
+  onClose,
+}: {
+  kitchen: KitchenFragment;
+  dish?: DishFragment;
+  onClose: () => void;
+}) {
   const [change, groups] = [useChange(), useRows(dish?.optionGroups ?? [])];
   const save = (values: Values) => {
     const input = {
@@ -52,9 +60,16 @@ export function DishForm({ kitchen, dish, onClose }: { kitchen: KitchenFragment;
     <FormDialog title={dish ? "Edit the dish" : "Add a dish"} submit="Save" onSubmit={save} onClose={onClose}>
       <Field label="Name" name="name" defaultValue={dish?.name} required />
       <div className="columns">
-        <Amount label={`Price (${kitchen.currency})`} name="price" defaultValue={dish?.price.amount} required />
+        <Amount
+          label={`Price (${kitchen.currency})`}
+          name="price"
+          defaultValue={dish?.price.amount}
+          required
+        />
         <Field label="Section" name="section" defaultValue={dish?.section ?? ""} list="sections" />
-        <datalist id="sections">{kitchen.sections.map(({ name }) => name && <option key={name} value={name} />)}</datalist>
+        <datalist id="sections">
+          {kitchen.sections.map(({ name }) => name && <option key={name} value={name} />)}
+        </datalist>
       </div>
       <Field label="Description" name="description" defaultValue={dish?.description ?? ""} />
       {groups.rows.map(([key, group]) => (
@@ -80,8 +95,21 @@ function GroupFields({ id, group, onRemove }: { id: string; group?: Group; onRem
       {options.rows.map(([key, option]) => (
         <div key={key} className="row">
           <input type="hidden" name={`${id} option`} value={key} />
-          <Field label="Option" placeholder="Option" hideLabel name={`${key} name`} defaultValue={option?.name} required />
-          <Amount label="Extra price" placeholder="Extra price" hideLabel name={`${key} price`} defaultValue={option?.price.amount} />
+          <Field
+            label="Option"
+            placeholder="Option"
+            hideLabel
+            name={`${key} name`}
+            defaultValue={option?.name}
+            required
+          />
+          <Amount
+            label="Extra price"
+            placeholder="Extra price"
+            hideLabel
+            name={`${key} price`}
+            defaultValue={option?.price.amount}
+          />
           <Button look="quiet" icon={X} label="Remove the option" onClick={() => options.remove(key)} />
         </div>
       ))}

@@ -102,7 +102,10 @@ function Heading({ kitchen: { id, name, isOpen, pauses } }: { kitchen: KitchenFr
         <Badge tone={isOpen ? "good" : "neutral"}>{isOpen ? "Taking orders" : "Closed"}</Badge>
       )}
       <span className="grow" />
-      <Action icon={isPaused ? Play : Pause} run={() => (isPaused ? change(ResumeIt, { id }) : change(PauseIt, { id }))}>
+      <Action
+        icon={isPaused ? Play : Pause}
+        run={() => (isPaused ? change(ResumeIt, { id }) : change(PauseIt, { id }))}
+      >
         {isPaused ? "Resume" : "Pause"}
       </Action>
     </header>

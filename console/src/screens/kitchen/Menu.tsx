@@ -54,10 +54,15 @@ function MenuLine({ kitchen, dish }: { kitchen: KitchenFragment; dish: DishFragm
       <div className="entry">
         <div className="stack tight grow">
           <strong className={dish.soldOut ? "muted" : undefined}>{dish.name}</strong>
-          <span className="muted small">{[money(dish.price), dish.description].filter(Boolean).join(" · ")}</span>
+          <span className="muted small">
+            {[money(dish.price), dish.description].filter(Boolean).join(" · ")}
+          </span>
         </div>
         <div className="row">
-          <Action aria-pressed={dish.soldOut} run={() => change(SetSoldOut, { ...ids, soldOut: !dish.soldOut })}>
+          <Action
+            aria-pressed={dish.soldOut}
+            run={() => change(SetSoldOut, { ...ids, soldOut: !dish.soldOut })}
+          >
             {dish.soldOut ? "Sold out" : "Mark sold out"}
           </Action>
           <Opens
@@ -79,7 +84,11 @@ function MenuLine({ kitchen, dish }: { kitchen: KitchenFragment; dish: DishFragm
         <div className="entry row wrap small sub">
           <span className="muted">Tap an option that has sold out:</span>
           {options.map(({ id, name, soldOut }) => (
-            <Action key={id} aria-pressed={soldOut} run={() => change(SetSoldOut, { ...ids, optionId: id, soldOut: !soldOut })}>
+            <Action
+              key={id}
+              aria-pressed={soldOut}
+              run={() => change(SetSoldOut, { ...ids, optionId: id, soldOut: !soldOut })}
+            >
               {soldOut ? <s>{name}</s> : name}
             </Action>
           ))}

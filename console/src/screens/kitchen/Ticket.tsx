@@ -12,9 +12,15 @@ import { Choice, Field } from "@/ui/Field";
 import { Notice } from "@/ui/States";
 import { canCancel, Items } from "../orders";
 
-const Confirm = graphql(`mutation Confirm($id: ID!, $at: DateTime!) { confirmOrder(id: $id, readyAt: $at) { id } }`);
-const Delay = graphql(`mutation Delay($id: ID!, $at: DateTime!) { reviseReadyTime(id: $id, readyAt: $at) { id } }`);
-const Reject = graphql(`mutation Reject($id: ID!, $reason: String) { rejectOrder(id: $id, reason: $reason) { id } }`);
+const Confirm = graphql(
+  `mutation Confirm($id: ID!, $at: DateTime!) { confirmOrder(id: $id, readyAt: $at) { id } }`,
+);
+const Delay = graphql(
+  `mutation Delay($id: ID!, $at: DateTime!) { reviseReadyTime(id: $id, readyAt: $at) { id } }`,
+);
+const Reject = graphql(
+  `mutation Reject($id: ID!, $reason: String) { rejectOrder(id: $id, reason: $reason) { id } }`,
+);
 const Start = graphql(`mutation Start($id: ID!) { startPreparing(id: $id) { id } }`);
 const Ready = graphql(`mutation Ready($id: ID!) { markReady(id: $id) { id } }`);
 
@@ -27,7 +33,10 @@ export function Ticket({ order, usualMinutes }: { order: TicketFragment; usualMi
   const after = (from: number, minutes: number) => new Date(from + minutes * MINUTE).toISOString();
   const choices = [...new Set([5, 10, 15, 20, 30, 45, 60, usualMinutes])].sort((a, b) => a - b);
   return (
-    <article className={status === "PLACED" ? "card stack fresh" : "card stack"} aria-label={`Order ${ticket(id)}`}>
+    <article
+      className={status === "PLACED" ? "card stack fresh" : "card stack"}
+      aria-label={`Order ${ticket(id)}`}
+    >
       <header className="row">
         <h3>{ticket(id)}</h3>
         <span className="grow clip muted">{contact?.name}</span>
@@ -73,7 +82,10 @@ export function Ticket({ order, usualMinutes }: { order: TicketFragment; usualMi
             </Action>
           )}
           {isCooking && (
-            <Action className="grow" run={() => api.request(Delay, { id, at: after(Math.max(due ?? now, now), 5) })}>
+            <Action
+              className="grow"
+              run={() => api.request(Delay, { id, at: after(Math.max(due ?? now, now), 5) })}
+            >
               +5 min
             </Action>
           )}

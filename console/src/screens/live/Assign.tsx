@@ -17,8 +17,12 @@ const Candidates = graphql(`
     }
   }
 `);
-const AssignTo = graphql(`mutation Assign($id: ID!, $to: ID!) { assignOrder(id: $id, shipperId: $to) { id } }`);
-const TransferTo = graphql(`mutation Transfer($id: ID!, $to: ID!) { transferOrder(id: $id, shipperId: $to) { id } }`);
+const AssignTo = graphql(
+  `mutation Assign($id: ID!, $to: ID!) { assignOrder(id: $id, shipperId: $to) { id } }`,
+);
+const TransferTo = graphql(
+  `mutation Transfer($id: ID!, $to: ID!) { transferOrder(id: $id, shipperId: $to) { id } }`,
+);
 
 const MOST_SHOWN = 8;
 
@@ -27,8 +31,13 @@ export function Assign({ order, onClose }: { order: DispatchedFragment; onClose:
   const [search, setSearch] = useState("");
   const { id, status, restaurant } = order;
   const nearest = (candidates.data ?? [])
-    .filter(({ id, name }) => id !== order.shipper?.id && name.toLowerCase().includes(search.trim().toLowerCase()))
-    .map((it) => ({ ...it, away: it.location ? metersBetween(it.location, restaurant.location) : Number.MAX_VALUE }))
+    .filter(
+      ({ id, name }) => id !== order.shipper?.id && name.toLowerCase().includes(search.trim().toLowerCase()),
+    )
+    .map((it) => ({
+      ...it,
+      away: it.location ? metersBetween(it.location, restaurant.location) : Number.MAX_VALUE,
+    }))
     .sort((a, b) => a.away - b.away)
     .slice(0, MOST_SHOWN);
   return (
@@ -42,7 +51,12 @@ export function Assign({ order, onClose }: { order: DispatchedFragment; onClose:
         return status === "PICKED_UP" ? change(TransferTo, input) : change(AssignTo, input);
       }}
     >
-      <Field label="Find a shipper" hint="The nearest to the kitchen come first." type="search" onChange={(event) => setSearch(event.target.value)} />
+      <Field
+        label="Find a shipper"
+        hint="The nearest to the kitchen come first."
+        type="search"
+        onChange={(event) => setSearch(event.target.value)}
+      />
       <Loaded from={candidates}>
         {() => (
           <fieldset aria-label="Shippers">
@@ -50,11 +64,14 @@ export function Assign({ order, onClose }: { order: DispatchedFragment; onClose:
               <Check key={id} type="radio" name="shipper" value={id} required>
                 <span className="grow clip">{name}</span>
                 <span className="muted small">
-                  {orders?.length ? count(orders.length, "order") : "Free"} · {location ? distance(away) : "no location"}
+                  {orders?.length ? count(orders.length, "order") : "Free"} ·{" "}
+                  {location ? distance(away) : "no location"}
                 </span>
               </Check>
             ))}
-            {nearest.length === 0 && <Empty icon={Bike} title={search ? "Nobody online by that name" : "Nobody else is online"} />}
+            {nearest.length === 0 && (
+              <Empty icon={Bike} title={search ? "Nobody online by that name" : "Nobody else is online"} />
+            )}
           </fieldset>
         )}
       </Loaded>

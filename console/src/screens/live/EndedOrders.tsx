@@ -24,7 +24,12 @@ export function EndedOrders() {
         <>
           <ul>
             {orders.map((order) => (
-              <OrderLine key={order.id} order={order} time={dateAndTime(order.placedAt)} badge={<StatusBadge status={order.status} />} />
+              <OrderLine
+                key={order.id}
+                order={order}
+                time={dateAndTime(order.placedAt)}
+                badge={<StatusBadge status={order.status} />}
+              />
             ))}
           </ul>
           {orders.length === 0 && <Empty icon={Inbox} title="No order has ended yet" />}

@@ -9,9 +9,15 @@ import { canCancel, isFinal } from "../orders";
 import { TrackingLink } from "../TrackingLink";
 import { Assign } from "./Assign";
 
-const Cancel = graphql(`mutation Cancel($id: ID!, $reason: String!) { cancelOrder(id: $id, reason: $reason) { id } }`);
-const Fail = graphql(`mutation Fail($id: ID!, $reason: String!) { failOrder(id: $id, reason: $reason) { id } }`);
-const Complete = graphql(`mutation Complete($id: ID!, $note: String) { completeOrder(id: $id, note: $note) { id } }`);
+const Cancel = graphql(
+  `mutation Cancel($id: ID!, $reason: String!) { cancelOrder(id: $id, reason: $reason) { id } }`,
+);
+const Fail = graphql(
+  `mutation Fail($id: ID!, $reason: String!) { failOrder(id: $id, reason: $reason) { id } }`,
+);
+const Complete = graphql(
+  `mutation Complete($id: ID!, $note: String) { completeOrder(id: $id, note: $note) { id } }`,
+);
 const Refund = graphql(`
   mutation Refund($id: ID!, $amount: Decimal!, $reason: String, $key: String!) {
     refundOrder(id: $id, amount: $amount, reason: $reason, idempotencyKey: $key) { id }
@@ -52,7 +58,12 @@ export function Interventions({ order }: { order: DispatchedFragment }) {
             return ending === "Cancel" ? change(Cancel, input) : change(Fail, input);
           }}
         >
-          <Field label="Reason" name="reason" hint="The customer sees it. Any payment is given back." required />
+          <Field
+            label="Reason"
+            name="reason"
+            hint="The customer sees it. Any payment is given back."
+            required
+          />
         </Ask>
       )}
       {(payment?.status === "PAID" || payment?.status === "PARTLY_REFUNDED") && (
@@ -61,7 +72,12 @@ export function Interventions({ order }: { order: DispatchedFragment }) {
           title={`Refund order ${ticket(id)}`}
           submit="Refund"
           onSubmit={(values) =>
-            change(Refund, { id, amount: values.text("amount"), reason: values.optional("reason"), key: values.idempotencyKey })
+            change(Refund, {
+              id,
+              amount: values.text("amount"),
+              reason: values.optional("reason"),
+              key: values.idempotencyKey,
+            })
           }
         >
           <Amount

@@ -42,11 +42,21 @@ export default function Live() {
         ) : (
           <>
             <h1>Live</h1>
-            <Stats of={{ "Open orders": number(orders.length), "Shippers online": number(online.length), Free: number(free) }} />
+            <Stats
+              of={{
+                "Open orders": number(orders.length),
+                "Shippers online": number(online.length),
+                Free: number(free),
+              }}
+            />
             <Tabs
               label="Orders"
               tabs={[
-                { path: "/", name: "Open", view: <Loaded from={queue}>{(all) => <OpenOrders orders={all} />}</Loaded> },
+                {
+                  path: "/",
+                  name: "Open",
+                  view: <Loaded from={queue}>{(all) => <OpenOrders orders={all} />}</Loaded>,
+                },
                 { path: "/ended", name: "Ended", view: <EndedOrders /> },
               ]}
             />

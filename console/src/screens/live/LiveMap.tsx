@@ -10,7 +10,11 @@ import type { Tone } from "@/ui/tone";
 import { STAGES } from "../orders";
 import { useRestaurants } from "../restaurants";
 
-type Props = { orders: OpenOrderFragment[]; online: RosterQuery["page"]["nodes"]; selected?: OpenOrderFragment };
+type Props = {
+  orders: OpenOrderFragment[];
+  online: RosterQuery["page"]["nodes"];
+  selected?: OpenOrderFragment;
+};
 
 const LEGEND: [Tone, string][] = [
   ["good", "Free"],
@@ -34,7 +38,9 @@ export function LiveMap({ orders, online, selected }: Props) {
         if (!dropoff) return [];
         const tone = concerns.length > 0 ? "danger" : STAGES[status].tone;
         const mark = door(dropoff.location, { id, tone, ...(selected && { label: ticket(id) }) });
-        return shown.length > MOST_LINES ? mark : [hop([restaurant.location, dropoff.location], { tone }), mark];
+        return shown.length > MOST_LINES
+          ? mark
+          : [hop([restaurant.location, dropoff.location], { tone }), mark];
       }),
     [orders, selected],
   );
@@ -48,7 +54,10 @@ export function LiveMap({ orders, online, selected }: Props) {
     return (vehicleId: string) => all.get(vehicleId);
   }, [orders, online]);
   const town = useMemo(
-    () => restaurants?.flatMap(({ location }) => [1, -1].map((way) => moved(location, way * CATCHMENT_METERS, way * CATCHMENT_METERS))),
+    () =>
+      restaurants?.flatMap(({ location }) =>
+        [1, -1].map((way) => moved(location, way * CATCHMENT_METERS, way * CATCHMENT_METERS)),
+      ),
     [restaurants],
   );
   const trip = selected?.dropoff && [selected.restaurant.location, selected.dropoff.location];

@@ -38,7 +38,12 @@ export function OpenOrders({ orders }: { orders: OpenOrderFragment[] }) {
       />
       <Stage name="Late or stuck" tone="danger" orders={troubled} now={now} />
       {OPEN.map((status) => (
-        <Stage key={status} {...STAGES[status]} orders={judged.filter((it) => !it.trouble && it.order.status === status)} now={now} />
+        <Stage
+          key={status}
+          {...STAGES[status]}
+          orders={judged.filter((it) => !it.trouble && it.order.status === status)}
+          now={now}
+        />
       ))}
       {judged.length === 0 && (
         <Empty icon={Inbox} title={sought ? "No open order matches" : "No open orders"}>

@@ -8,6 +8,7 @@ import { Back } from "@/ui/Button";
 import { Facts } from "@/ui/Figures";
 import { Empty, Loaded, Notice } from "@/ui/States";
 import { Items, isFinal, StatusBadge } from "../orders";
+import { explain } from "./explanation";
 import { Interventions } from "./Interventions";
 import { troubleOf } from "./trouble";
 
@@ -24,11 +25,13 @@ graphql(`
     timeline { version event at role actor remark }
   }
 `);
-const Read = graphql(`query Dispatched($id: ID!) { order(id: $id) { ...Dispatched } }`);
+const Read = graphql(`
+  query Dispatched($id: ID!) { order(id: $id) { ...Dispatched } dispatchExplanation(orderId: $id) { ...Explanation } }
+`);
 
 /** `version` is the queue's, which hears of each change first. */
 export function OrderPanel({ id, version }: { id: string; version?: number }) {
-  const read = useRead(Read, { id }, { every: 15 * SECOND });
+  const read = useRead(Read, { id }, { every: 5 * SECOND });
   const [{ refetch }, heading] = [read, useRef<HTMLHeadingElement>(null)];
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new version is the reason to read again
   useEffect(() => void refetch(), [refetch, version]);
@@ -44,13 +47,19 @@ export function OrderPanel({ id, version }: { id: string; version?: number }) {
         {read.data?.order && <StatusBadge status={read.data.order.status} />}
       </header>
       <Loaded from={read}>
-        {({ order }) => (order ? <Details order={order} /> : <Empty icon={PackageSearch} title="No such order" />)}
+        {({ order, dispatchExplanation: why }) =>
+          order ? (
+            <Details order={order} why={why ? explain(why) : ""} />
+          ) : (
+            <Empty icon={PackageSearch} title="No such order" />
+          )
+        }
       </Loaded>
     </>
   );
 }
 
-function Details({ order }: { order: DispatchedFragment }) {
+function Details({ order, why }: { order: DispatchedFragment; why: string }) {
   const now = useNow();
   const { contact, shipper, payment } = order;
   const trouble = !isFinal(order.status) && troubleOf(order, now);
@@ -59,6 +68,7 @@ function Details({ order }: { order: DispatchedFragment }) {
     <>
       {trouble && <Notice tone={trouble.isStuck ? "danger" : "warning"}>{trouble.text}</Notice>}
       <Interventions order={order} />
+      {why && <Notice tone="neutral">{why}</Notice>}
       <Facts
         of={{
           Kitchen: order.restaurant.name,
@@ -66,7 +76,11 @@ function Details({ order }: { order: DispatchedFragment }) {
           Customer: joined(contact?.name, contact?.phone),
           Door: joined(order.dropoff?.address, distance(order.distanceMeters)),
           Expected: order.eta && clockTime(order.eta),
-          Total: joined(money(order.total), payment && words(payment.method), payment && words(payment.status)),
+          Total: joined(
+            money(order.total),
+            payment && words(payment.method),
+            payment && words(payment.status),
+          ),
           Refunded: payment && Number(payment.refunded.amount) > 0 && money(payment.refunded),
         }}
       />

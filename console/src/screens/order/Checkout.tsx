@@ -31,7 +31,9 @@ export function Checkout({ shop, dishes, basket, isDemo }: Props) {
   const [door, setDoor] = useState<Point | null>(isDemo ? moved(shop.location, 1100, 800) : null);
   const [tipPercent, setTip] = useState("0");
   const terms = { restaurantId: shop.id, items: basket.lines, tipPercent };
-  const quoted = useRead(Quote, door && { input: { ...terms, dropoff: { location: door } } }, { keepPrevious: true });
+  const quoted = useRead(Quote, door && { input: { ...terms, dropoff: { location: door } } }, {
+    keepPrevious: true,
+  });
   const quote = door && !quoted.error ? quoted.data?.quote : undefined;
 
   const place = async (values: Values) => {
@@ -57,7 +59,11 @@ export function Checkout({ shop, dishes, basket, isDemo }: Props) {
         <h1>Your basket</h1>
       </header>
       <Lines basket={basket} dishes={dishes} />
-      <Form submit={quote ? `Order for ${money(quote.total)}` : "Order"} disabled={!quote || !shop.takesCash} onSubmit={place}>
+      <Form
+        submit={quote ? `Order for ${money(quote.total)}` : "Order"}
+        disabled={!quote || !shop.takesCash}
+        onSubmit={place}
+      >
         <div className="card stack">
           <h2>Where to?</h2>
           <PlaceField
@@ -66,7 +72,13 @@ export function Checkout({ shop, dishes, basket, isDemo }: Props) {
             onChange={setDoor}
             landmark={{ at: shop.location, feature: kitchen(shop.location, { label: shop.name }) }}
           />
-          <Field label="Address" name="address" autoComplete="street-address" defaultValue={isDemo ? "12 Visitor Lane" : ""} required />
+          <Field
+            label="Address"
+            name="address"
+            autoComplete="street-address"
+            defaultValue={isDemo ? "12 Visitor Lane" : ""}
+            required
+          />
           <div className="columns">
             <Field label="Name" name="name" autoComplete="name" />
             <Field label="Phone" name="phone" type="tel" autoComplete="tel" />
@@ -93,7 +105,9 @@ export function Checkout({ shop, dishes, basket, isDemo }: Props) {
           )}
           {!door && <p className="muted">Mark your door to see the total.</p>}
           {quoted.error && <Notice tone="danger">{sentence(quoted.error.message)}.</Notice>}
-          {!shop.takesCash && <Notice tone="warning">This restaurant takes no cash, and this page takes no cards.</Notice>}
+          {!shop.takesCash && (
+            <Notice tone="warning">This restaurant takes no cash, and this page takes no cards.</Notice>
+          )}
         </div>
       </Form>
     </>
@@ -104,15 +118,26 @@ const Lines = ({ basket, dishes }: Pick<Props, "basket" | "dishes">) => (
   <ul className="card flush list">
     {basket.lines.map((line) => {
       const dish = dishes.find(({ id }) => id === line.dishId);
-      const options = dish?.optionGroups.flatMap((group) => group.options).filter(({ id }) => line.optionIds.includes(id));
+      const options = dish?.optionGroups
+        .flatMap((group) => group.options)
+        .filter(({ id }) => line.optionIds.includes(id));
       return (
         <li key={keyOf(line)} className="entry">
           <span className="grow">
-            <strong>{dish?.name}</strong> <span className="muted">{options?.map(({ name }) => name).join(", ")}</span>
+            <strong>{dish?.name}</strong>{" "}
+            <span className="muted">{options?.map(({ name }) => name).join(", ")}</span>
           </span>
-          <Button icon={Minus} label={`One less ${dish?.name}`} onClick={() => basket.add({ ...line, quantity: -1 })} />
+          <Button
+            icon={Minus}
+            label={`One less ${dish?.name}`}
+            onClick={() => basket.add({ ...line, quantity: -1 })}
+          />
           <output className="figures">{line.quantity}</output>
-          <Button icon={Plus} label={`One more ${dish?.name}`} onClick={() => basket.add({ ...line, quantity: 1 })} />
+          <Button
+            icon={Plus}
+            label={`One more ${dish?.name}`}
+            onClick={() => basket.add({ ...line, quantity: 1 })}
+          />
         </li>
       );
     })}

@@ -6,7 +6,9 @@ import { graphql } from "@/gql";
 import { Empty, Failure, Loading } from "@/ui/States";
 import Shop from "./Shop";
 
-const StartGuest = graphql(`mutation StartGuest($tenant: ID!) { startGuestSession(tenant: $tenant) { token } }`);
+const StartGuest = graphql(
+  `mutation StartGuest($tenant: ID!) { startGuestSession(tenant: $tenant) { token } }`,
+);
 
 /** The shop for someone with no account. Its token is kept apart from any sign-in in this browser. */
 export default function GuestShop({ tenant }: { tenant: string }) {
@@ -34,7 +36,10 @@ export default function GuestShop({ tenant }: { tenant: string }) {
 function Welcome({ tenant, onToken }: { tenant: string; onToken: (token: string) => void }) {
   const [started] = useState(() => new Api(null).request(StartGuest, { tenant }));
   const [error, setError] = useState<Error>();
-  useEffect(() => void started.then((reply) => onToken(reply.startGuestSession.token), setError), [started, onToken]);
+  useEffect(
+    () => void started.then((reply) => onToken(reply.startGuestSession.token), setError),
+    [started, onToken],
+  );
   if (!error) return <Loading />;
   return error instanceof ApiError && error.code === "FORBIDDEN" ? (
     <Empty icon={Store} title="This shop takes no orders from guests" />

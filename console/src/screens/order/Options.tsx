@@ -15,7 +15,8 @@ export function Options({ dish, onAdd, onClose }: Props) {
   const add = (values: Values) => {
     const chosen = dish.optionGroups.flatMap((group) => {
       const ids = values.all(group.name);
-      if (ids.length < group.least || ids.length > group.most) throw new Error(`${group.name}: ${howMany(group)}`);
+      if (ids.length < group.least || ids.length > group.most)
+        throw new Error(`${group.name}: ${howMany(group)}`);
       return ids;
     });
     onAdd(chosen);
@@ -28,9 +29,17 @@ export function Options({ dish, onAdd, onClose }: Props) {
             <strong>{group.name}</strong> <span className="muted">· {howMany(group)}</span>
           </legend>
           {group.options.map(({ id, name, price, soldOut }) => (
-            <Check key={id} type={group.least === 1 && group.most === 1 ? "radio" : "checkbox"} name={group.name} value={id} disabled={soldOut}>
+            <Check
+              key={id}
+              type={group.least === 1 && group.most === 1 ? "radio" : "checkbox"}
+              name={group.name}
+              value={id}
+              disabled={soldOut}
+            >
               <span className="grow">{name}</span>
-              <span className="muted">{soldOut ? "Sold out" : Number(price.amount) > 0 && `+${money(price)}`}</span>
+              <span className="muted">
+                {soldOut ? "Sold out" : Number(price.amount) > 0 && `+${money(price)}`}
+              </span>
             </Check>
           ))}
         </fieldset>

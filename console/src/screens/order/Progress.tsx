@@ -45,7 +45,11 @@ export function Progress({ order }: { order: TrackedFragment }) {
       {step !== undefined && (
         <ol className="steps">
           {STEPS.map((name, place) => (
-            <li key={name} className={place <= step ? "reached" : undefined} aria-current={place === step ? "step" : undefined}>
+            <li
+              key={name}
+              className={place <= step ? "reached" : undefined}
+              aria-current={place === step ? "step" : undefined}
+            >
               {name}
             </li>
           ))}

@@ -25,7 +25,11 @@ export function Restaurant({ id, isDemo }: { id: string; isDemo: boolean }) {
   return (
     <Loaded from={useRead(Read, { id }, { every: MINUTE })}>
       {({ restaurant }) =>
-        restaurant ? <Menu shop={restaurant} isDemo={isDemo} /> : <Empty icon={Store} title="No such restaurant" />
+        restaurant ? (
+          <Menu shop={restaurant} isDemo={isDemo} />
+        ) : (
+          <Empty icon={Store} title="No such restaurant" />
+        )
       }
     </Loaded>
   );
@@ -36,7 +40,8 @@ function Menu({ shop, isDemo }: { shop: ShopFragment; isDemo: boolean }) {
   const basket = useBasket(shop.id, dishes);
   const [search, setSearch] = useSearchParams();
   const [choosing, setChoosing] = useState<DishFragment>();
-  const add = (dish: DishFragment, optionIds: string[]) => basket.add({ dishId: dish.id, optionIds, quantity: 1 });
+  const add = (dish: DishFragment, optionIds: string[]) =>
+    basket.add({ dishId: dish.id, optionIds, quantity: 1 });
   if (search.has("basket") && basket.count() > 0) return <Checkout {...{ shop, dishes, basket, isDemo }} />;
   return (
     <>
@@ -86,7 +91,9 @@ function Menu({ shop, isDemo }: { shop: ShopFragment; isDemo: boolean }) {
           <span>View basket</span> <span>{count(basket.count(), "item")}</span>
         </Button>
       )}
-      {choosing && <Options dish={choosing} onAdd={(ids) => add(choosing, ids)} onClose={() => setChoosing(undefined)} />}
+      {choosing && (
+        <Options dish={choosing} onAdd={(ids) => add(choosing, ids)} onClose={() => setChoosing(undefined)} />
+      )}
     </>
   );
 }

@@ -38,31 +38,44 @@ export function Restaurants() {
           ))}
         </ul>
       )}
-      <Field label="Find a restaurant" placeholder="Find a restaurant" hideLabel type="search" onChange={(event) => setSearch(event.target.value)} />
+      <Field
+        label="Find a restaurant"
+        placeholder="Find a restaurant"
+        hideLabel
+        type="search"
+        onChange={(event) => setSearch(event.target.value)}
+      />
       <Loaded from={useRestaurants()}>
         {(all) => {
           const found = all.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
-          if (found.length === 0) return <Empty icon={Store} title={search ? "None by that name" : "No restaurants yet"} />;
+          if (found.length === 0)
+            return <Empty icon={Store} title={search ? "None by that name" : "No restaurants yet"} />;
           found.sort((a, b) => Number(b.takesOrders) - Number(a.takesOrders));
           return (
             <ul className="card flush list" aria-label="Restaurants">
-              {found.slice(0, MOST_SHOWN).map(({ id, name, takesOrders, isOpen, preparationMinutes, baseFee }) => (
-                <li key={id}>
-                  <Link href={`/from/${id}`} className="entry">
-                    <span className="initial" data-tone={TONES[name.length % TONES.length]} aria-hidden>
-                      {[...name][0]}
-                    </span>
-                    <span className="stack tight grow">
-                      <strong>{name}</strong>
-                      <span className="muted small">
-                        Cooks in {preparationMinutes} min
-                        {Number(baseFee.amount) > 0 && ` · delivery from ${money(baseFee)}`}
+              {found
+                .slice(0, MOST_SHOWN)
+                .map(({ id, name, takesOrders, isOpen, preparationMinutes, baseFee }) => (
+                  <li key={id}>
+                    <Link href={`/from/${id}`} className="entry">
+                      <span className="initial" data-tone={TONES[name.length % TONES.length]} aria-hidden>
+                        {[...name][0]}
                       </span>
-                    </span>
-                    {takesOrders ? <ChevronRight className="muted" /> : <Badge>{isOpen ? "Paused" : "Closed"}</Badge>}
-                  </Link>
-                </li>
-              ))}
+                      <span className="stack tight grow">
+                        <strong>{name}</strong>
+                        <span className="muted small">
+                          Cooks in {preparationMinutes} min
+                          {Number(baseFee.amount) > 0 && ` · delivery from ${money(baseFee)}`}
+                        </span>
+                      </span>
+                      {takesOrders ? (
+                        <ChevronRight className="muted" />
+                      ) : (
+                        <Badge>{isOpen ? "Paused" : "Closed"}</Badge>
+                      )}
+                    </Link>
+                  </li>
+                ))}
             </ul>
           );
         }}

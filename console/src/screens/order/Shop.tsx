@@ -10,7 +10,9 @@ export default function Shop({ isDemo = false }) {
     <div className="page narrow">
       <Switch>
         <Route path="/from/:id">{({ id }) => <Restaurant key={id} id={id} isDemo={isDemo} />}</Route>
-        <Route path="/placed/:id">{({ id }) => <Tracking key={id} id={id} lead={<Back label="All restaurants" />} isOwn />}</Route>
+        <Route path="/placed/:id">
+          {({ id }) => <Tracking key={id} id={id} lead={<Back label="All restaurants" />} isOwn />}
+        </Route>
         <Route component={Restaurants} />
       </Switch>
     </div>

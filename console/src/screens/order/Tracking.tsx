@@ -28,15 +28,25 @@ const Read = graphql(`query Tracked($id: ID!) { order(id: $id) { ...Tracked } }`
 const Changes = graphql(`subscription Changes($id: ID!) { orderStatus(orderId: $id) { version } }`);
 const Cancel = graphql(`mutation CancelOwn($id: ID!) { cancelOrder(id: $id) { id } }`);
 
-type Props = { id: string; lead: ReactNode; /** The customer's own view, and not a link's. */ isOwn?: boolean };
+type Props = {
+  id: string;
+  lead: ReactNode /** The customer's own view, and not a link's. */;
+  isOwn?: boolean;
+};
 
 export function Tracking({ id, ...props }: Props) {
   // Changes are pushed. The ETA also drifts between them.
-  const read = useRead(Read, { id }, { every: (data) => !(data?.order && isFinal(data.order.status)) && 20 * SECOND });
+  const read = useRead(
+    Read,
+    { id },
+    { every: (data) => !(data?.order && isFinal(data.order.status)) && 20 * SECOND },
+  );
   useFeed(Changes, { id }, () => read.refetch());
   return (
     <Loaded from={read}>
-      {({ order }) => (order ? <Order order={order} {...props} /> : <Empty icon={PackageSearch} title="No such order" />)}
+      {({ order }) =>
+        order ? <Order order={order} {...props} /> : <Empty icon={PackageSearch} title="No such order" />
+      }
     </Loaded>
   );
 }

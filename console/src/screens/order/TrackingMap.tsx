@@ -7,7 +7,9 @@ import { door, hop, kitchen, metersBetween, type Point } from "@/map/features";
 import { Frame, MapView } from "@/map/MapView";
 import { Mover } from "@/map/Mover";
 
-const Whereabouts = graphql(`subscription Whereabouts($id: ID!) { shipperLocation(orderId: $id) { lat lng } }`);
+const Whereabouts = graphql(
+  `subscription Whereabouts($id: ID!) { shipperLocation(orderId: $id) { lat lng } }`,
+);
 
 /** A link does not say where the door is, so its view widens by this much as the shipper rides on. */
 const WIDEN_EVERY_METERS = 300;

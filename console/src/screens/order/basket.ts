@@ -23,7 +23,9 @@ export function useBasket(restaurantId: string, menu: DishFragment[]) {
     add(added: Line) {
       const isSame = (line: Line) => keyOf(line) === keyOf(added);
       const all = lines.some(isSame) ? lines : [...lines, { ...added, quantity: 0 }];
-      const summed = all.map((line) => (isSame(line) ? { ...line, quantity: line.quantity + added.quantity } : line));
+      const summed = all.map((line) =>
+        isSame(line) ? { ...line, quantity: line.quantity + added.quantity } : line,
+      );
       save(summed.filter((line) => line.quantity > 0));
     },
     empty: () => save([]),

@@ -39,7 +39,13 @@ export function Offer({ offer, from }: { offer: OfferFragment; from?: Point | nu
         </div>
         <svg viewBox="0 0 52 52" role="timer" aria-label={`${Math.ceil(left)} seconds left`}>
           <circle cx={26} cy={26} r={23} />
-          <circle cx={26} cy={26} r={23} pathLength={OFFER_SECONDS} strokeDasharray={`${left} ${OFFER_SECONDS}`} />
+          <circle
+            cx={26}
+            cy={26}
+            r={23}
+            pathLength={OFFER_SECONDS}
+            strokeDasharray={`${left} ${OFFER_SECONDS}`}
+          />
           <text x={26} y={32}>
             {Math.ceil(left)}
           </text>
@@ -50,7 +56,9 @@ export function Offer({ offer, from }: { offer: OfferFragment; from?: Point | nu
           "To the kitchen": from && distance(metersBetween(from, restaurant.location)),
           "Then to the door": orders.map((order) => distance(order.distanceMeters)).join(", "),
           "Food ready": wait > 0 ? `in ${duration(wait)}` : "now",
-          "Cash to collect": orders.flatMap(({ cashToCollect: cash }) => (cash ? money(cash) : [])).join(" + "),
+          "Cash to collect": orders
+            .flatMap(({ cashToCollect: cash }) => (cash ? money(cash) : []))
+            .join(" + "),
         }}
       />
       <div className="row">

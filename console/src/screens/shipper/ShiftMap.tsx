@@ -7,7 +7,10 @@ import { Mover } from "@/map/Mover";
 export function ShiftMap({ shift: { location, offer, stops } }: { shift: ShiftFragment }) {
   const ahead = (stops ?? []).flatMap(({ kind, location, order }) => {
     if (!location) return [];
-    const mark = kind === "PICKUP" ? kitchen(location, { label: order.restaurant.name }) : door(location, { tone: "info" });
+    const mark =
+      kind === "PICKUP"
+        ? kitchen(location, { label: order.restaurant.name })
+        : door(location, { tone: "info" });
     return { at: location, mark };
   });
   if (offer) ahead.push({ at: offer.restaurant.location, mark: kitchen(offer.restaurant.location) });

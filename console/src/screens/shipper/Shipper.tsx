@@ -18,6 +18,7 @@ graphql(`
     name online
     location { lat lng }
     offer { ...Offer }
+    waitSuggestion { restaurant { name } }
     stops { ...Stop }
   }
 `);
@@ -69,6 +70,7 @@ function Shift({ shift, isOnlooker }: { shift: ShiftFragment; isOnlooker: boolea
       {online && !offer && stops.length === 0 && (
         <Empty icon={Radar} title="Waiting for an offer">
           Your phone rings when there is one.
+          {shift.waitSuggestion && ` The next is likely near ${shift.waitSuggestion.restaurant.name}.`}
         </Empty>
       )}
       {!isWorking && (

@@ -26,7 +26,9 @@ graphql(`
   }
 `);
 const PickUp = graphql(`mutation PickUp($id: ID!) { pickUpOrder(id: $id) { id } }`);
-const HandBack = graphql(`mutation HandBack($id: ID!, $reason: String) { handBackOrder(id: $id, reason: $reason) }`);
+const HandBack = graphql(
+  `mutation HandBack($id: ID!, $reason: String) { handBackOrder(id: $id, reason: $reason) }`,
+);
 const Deliver = graphql(`
   mutation Deliver($id: ID!, $pin: String, $note: String) { deliverOrder(id: $id, pin: $pin, note: $note) { id } }
 `);
@@ -110,7 +112,9 @@ function Dropoff({ order: { id, status, contact, note, payment, total, proofRequ
         }}
       >
         {cash}
-        <p className="muted">{proofRequired ? "Give one of these as proof." : "Proof is optional for this order."}</p>
+        <p className="muted">
+          {proofRequired ? "Give one of these as proof." : "Proof is optional for this order."}
+        </p>
         <Field label="Customer's PIN" name="pin" inputMode="numeric" autoComplete="off" />
         <Field label="Or where you left it" name="note" />
       </Ask>

@@ -4,7 +4,9 @@ import { graphql } from "@/gql";
 import type { FixInput } from "@/gql/graphql";
 import { SECOND } from "@/lib/format";
 
-const Report = graphql(`mutation Report($inputs: [FixInput!]!) { reportLocations(inputs: $inputs) }`);
+const Report = graphql(
+  `mutation ReportLocations($inputs: [FixInput!]!) { reportLocations(inputs: $inputs) }`,
+);
 
 const REPORT_EVERY = 4 * SECOND;
 /** As many as one request takes: about an hour of a dead zone. */
@@ -53,7 +55,10 @@ export function useLocationSharing(wanted: boolean) {
   return state;
 }
 
-const fixOf = ({ latitude, longitude, accuracy, speed, heading }: GeolocationCoordinates, now: number): FixInput => ({
+const fixOf = (
+  { latitude, longitude, accuracy, speed, heading }: GeolocationCoordinates,
+  now: number,
+): FixInput => ({
   lat: latitude,
   lng: longitude,
   time: new Date(now).toISOString(),
@@ -63,7 +68,8 @@ const fixOf = ({ latitude, longitude, accuracy, speed, heading }: GeolocationCoo
 });
 
 function explain({ code, PERMISSION_DENIED }: GeolocationPositionError) {
-  if (!isSecureContext) return "A browser shares its location only over HTTPS, so no offers will come. Tell your admin.";
+  if (!isSecureContext)
+    return "A browser shares its location only over HTTPS, so no offers will come. Tell your admin.";
   return code === PERMISSION_DENIED
     ? "Offers need your location. Allow it for this site in the browser's settings, then reload."
     : "The phone cannot find its location just now, so no offers will come.";

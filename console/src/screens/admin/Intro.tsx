@@ -1,0 +1,9 @@
+import type { ReactNode } from "react";
+
+/** What a tab is for, and its main button. */
+export const Intro = ({ text, children }: { text: string; children?: ReactNode }) => (
+  <div className="row">
+    <p className="grow muted">{text}</p>
+    {children}
+  </div>
+);
