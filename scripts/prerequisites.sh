@@ -31,6 +31,7 @@ is_present() {
         curl | jq | shellcheck) has "$1" ;;
         recent-node) has npm && node -e 'process.exit(process.features.require_module ? 0 : 1)' ;; # Node.js 20.19
         chromium) [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ;;
+        python) python3 -c 'import ensurepip' 2>/dev/null ;;
         compose) has docker-compose || docker compose version >/dev/null 2>&1 ;;
     esac
 }
@@ -43,6 +44,7 @@ packages_of() {
         apt:redis) echo redis-server ;;
         apt:java) echo default-jre-headless ;;
         apt:node | apt:recent-node) echo nodejs npm ;;
+        apt:python) echo python3-venv ;;
         brew:compiler) echo pkgconf ;;
         brew:postgres) echo postgresql@17 ;;
         brew:recent-node) echo node ;;

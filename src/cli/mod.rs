@@ -2,6 +2,7 @@
 
 mod demo;
 mod dev;
+mod export;
 mod gps_file;
 mod import;
 mod plan;
@@ -30,6 +31,8 @@ enum Command {
     Demo(demo::Args),
     /// Print a token
     Token(token::Args),
+    /// Write events, orders, trips or positions as Parquet, CSV or NDJSON
+    Export(export::Args),
     /// Replay views from the log, while their old copies go on serving
     Rebuild(rebuild::Args),
     /// Run a private Postgres and Redis, and optionally Kafka, with no node
@@ -49,6 +52,7 @@ impl Cli {
             Command::Dev(args) => dev::run(args).await,
             Command::Demo(args) => demo::run(args).await,
             Command::Token(args) => token::run(args),
+            Command::Export(args) => export::run(args).await,
             Command::Rebuild(args) => rebuild::run(args).await,
             Command::Services(args) => services::run(args).await,
             Command::Trace(args) => trace::run(args),

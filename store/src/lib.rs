@@ -14,6 +14,7 @@ mod lease;
 mod log;
 mod record;
 pub mod refusals;
+mod scan;
 mod tail;
 mod tenant_log;
 pub mod tracks;
@@ -35,6 +36,7 @@ pub use self::{
     lease::Lease,
     log::Personal,
     record::Record,
+    scan::Scan,
     tail::let_batch_grow,
     tenant_log::TenantPage,
 };

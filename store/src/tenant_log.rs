@@ -27,15 +27,19 @@ impl Store {
         after: Position,
         most: usize,
     ) -> Result<TenantPage> {
+        // Given `tenant = $1`, Postgres might go by position alone, through everyone's events.
         let select = sqlx::query_as(
             "SELECT * FROM (
-                 SELECT *, sum(octet_length(data::text)) OVER (ORDER BY position) - octet_length(data::text) AS before
-                 FROM (SELECT * FROM events WHERE tenant = $1 AND position > $2 ORDER BY position LIMIT $3) AS next
+                 SELECT *, sum(octet_length(data::text)) OVER so_far AS bytes_so_far
+                 FROM (
+                     SELECT * FROM events WHERE (tenant, position) > ($1, $2) AND tenant <= $1
+                     ORDER BY tenant, position LIMIT $3
+                 ) AS next
+                 WINDOW so_far AS (ORDER BY position ROWS UNBOUNDED PRECEDING)
              ) AS sized
-             WHERE before < $4 ORDER BY position",
+             WHERE bytes_so_far - octet_length(data::text) < $4 ORDER BY position",
         );
-        // Planned each time: only a tenant that is most of the log should be read by position alone.
-        let select = select.persistent(false).bind(tenant.as_str()).bind(after.0).bind(most as i64);
+        let select = select.bind(tenant.as_str()).bind(after.0).bind(most as i64);
         let records: Vec<Record> = select.bind(MAX_PAGE_BYTES).fetch_all(&self.pool).await?;
         let bytes: usize = records.iter().map(|record| record.payload.data.get().len()).sum();
         Ok(TenantPage {

@@ -6,12 +6,15 @@
 pub mod harness;
 
 mod access;
+mod analytics;
 mod archive;
 mod bad_input;
 mod console;
 mod crash;
 mod demo;
 mod dispatch;
+mod events;
+mod export;
 mod fleet;
 mod gps_files;
 mod graphql;
@@ -31,6 +34,7 @@ mod services;
 mod shippers;
 mod startup;
 mod timers;
+mod stock_clients;
 mod trackers;
 mod tracking;
 mod watching;

@@ -2,6 +2,7 @@
 
 pub(crate) mod packed;
 mod read;
+mod vehicles;
 
 use std::collections::BTreeSet;
 

@@ -4,7 +4,7 @@
 //! and shipper, by quarter of an hour and by UTC day. A read adds up a few thousand of them,
 //! however many orders there were.
 
-/// The statements that create a view's table of tallies.
+/// The statement that creates a view's table of tallies, which are too often read to be compressed.
 macro_rules! tallies_table {
     ($name:literal) => {
         concat!(
@@ -19,10 +19,7 @@ macro_rules! tallies_table {
                 tenant    text        COLLATE "C" NOT NULL,
                 tally     bytea       NOT NULL,
                 PRIMARY KEY (party, kind, tenant, is_day, start)
-            ) WITH (toast_tuple_target = 8160);
-            CREATE INDEX ON "#,
-            $name,
-            " (tenant, kind, is_day, start) WHERE kind <> 0;"
+            ) WITH (toast_tuple_target = 8160);"#
         )
     };
 }

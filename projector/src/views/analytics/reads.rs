@@ -143,19 +143,26 @@ impl Reading<'_> {
     ) -> Result<Vec<Rank>> {
         let on_duty: Vec<_> =
             self.on_duty(db, None).await?.into_iter().map(|(id, ..)| id).collect();
+        let everyone = if self.kind == PartyKind::Shipper { "shifts" } else { "restaurants" };
+        // `OFFSET 0` keeps each step apart, so that only those up to the page's end are checked.
         let select = self.query(format!(
-            "SELECT * FROM (
-                 SELECT CASE WHEN $7 THEN -sum(delivered) ELSE 0 END AS rank, party
-                 FROM (
-                     SELECT found.* FROM {PIECES}, LATERAL (
-                         SELECT party, delivered FROM {TALLIES} AS tallies
-                         WHERE kind <> 0 AND {IN_PIECE} OFFSET 0
-                     ) AS found
-                     UNION ALL SELECT unnest($6::uuid[]), 0
-                 ) AS parts
-                 GROUP BY party
-             ) AS ranked
-             WHERE (rank, party) > ($8, $9) ORDER BY rank, party LIMIT $10"
+            "WITH deliveries AS (
+                 SELECT party AS id, sum(delivered) FROM {PIECES}, LATERAL (
+                     SELECT party, delivered FROM sales_tallies WHERE kind <> 0 AND {IN_PIECE} OFFSET 0
+                 ) AS found
+                 WHERE $7 GROUP BY party
+             ), ranked AS (
+                 SELECT coalesce(-sum, 0) AS rank, id FROM {everyone} LEFT JOIN deliveries USING (id)
+                 WHERE tenant = $1 AND (coalesce(-sum, 0), id) > ($8, $9)
+                 ORDER BY rank, id OFFSET 0
+             )
+             SELECT * FROM ranked
+             WHERE id IN (SELECT unnest($6::uuid[])) OR EXISTS (
+                 SELECT FROM {PIECES}, LATERAL (
+                     SELECT FROM {TALLIES} AS tallies WHERE party = ranked.id AND {IN_PIECE} OFFSET 0
+                 ) AS found OFFSET 0
+             )
+             ORDER BY rank, id LIMIT $10"
         ));
         let (rank, id) = page.after.unwrap_or((i64::MIN, Uuid::nil()));
         let select = select.bind(on_duty).bind(sequence == Sequence::MostDeliveriesFirst);
@@ -167,6 +174,7 @@ impl Reading<'_> {
     fn query(&self, sql: String) -> Query<'_, Postgres, PgArguments> {
         let pieces = self.calendar.pieces();
         sqlx::query(AssertSqlSafe(sql))
+            .persistent(false)
             .bind(self.tenant.as_str())
             .bind(self.kind as i16)
             .bind(pieces.iter().map(|(grain, _)| *grain == Grain::Day).collect::<Vec<_>>())

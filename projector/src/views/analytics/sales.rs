@@ -47,7 +47,8 @@ impl View for Sales {
             state    json    NOT NULL
         );
         "#,
-        tallies_table!("sales_tallies")
+        tallies_table!("sales_tallies"),
+        "CREATE INDEX ON sales_tallies (tenant, kind, is_day, start) INCLUDE (party, delivered) WHERE kind <> 0;"
     );
 
     type Event = OrderEvent;

@@ -69,7 +69,7 @@ impl View for Shifts {
             on_duty_since timestamptz,
             is_busy       boolean NOT NULL
         );
-        CREATE INDEX ON shifts (tenant, on_duty_since) WHERE on_duty_since IS NOT NULL;
+        CREATE INDEX ON shifts (tenant, on_duty_since);
         "#,
         tallies_table!("shifts_tallies")
     );

@@ -1,0 +1,27 @@
+//! The log, one row an event.
+
+use futures_util::{Stream, StreamExt, stream};
+use store::{Record, Result, Scan, Store};
+
+use super::{Cell::*, Column, READ_AHEAD, text};
+
+pub const COLUMNS: &[Column<Record>] = &[
+    ("position", Integer(|event| Some(event.position.0))),
+    ("id", Text(|event| text(event.id))),
+    ("tenant", Text(|event| text(&event.tenant))),
+    ("time", Time(|event| Some(event.at))),
+    ("stream_kind", Text(|event| text(event.stream.kind))),
+    ("stream_id", Text(|event| text(event.stream.id))),
+    ("version", Integer(|event| Some(event.version.0.into()))),
+    ("name", Text(|event| text(&event.payload.name))),
+    ("revision", Integer(|event| Some(event.payload.revision.into()))),
+    ("actor_role", Text(|event| text(event.actor.role))),
+    ("actor", Text(|event| text(&event.actor.subject))),
+    ("correlation_id", Text(|event| text(event.correlation))),
+    ("data", Json(|event| &event.payload.data)),
+];
+
+pub fn read(store: &Store, scan: &Scan) -> impl Stream<Item = Result<Vec<Record>>> {
+    let read = move |part| async move { store.scan(&part).await };
+    stream::iter(scan.parts()).map(read).buffered(READ_AHEAD)
+}

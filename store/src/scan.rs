@@ -1,0 +1,89 @@
+//! Long reads of the log, as many short ones: a long snapshot would bloat the head's row.
+
+use schema::{Position, StreamKind, TenantId, Timestamp, Version};
+
+use crate::{Record, Result, Store};
+
+/// How many positions one statement covers.
+const PART: i64 = 5_000;
+const PAGE_BACK: i64 = 250;
+
+/// Some of the events between two positions. The log never changes, so neither do they.
+#[derive(Debug, Clone)]
+pub struct Scan {
+    pub after: Position,
+    pub through: Position,
+    pub tenant: Option<TenantId>,
+    pub since: Option<Timestamp>,
+}
+
+impl Scan {
+    /// Scans that are each small enough to read at once.
+    pub fn parts(&self) -> impl Iterator<Item = Scan> {
+        (self.after.0..self.through.0).step_by(PART as usize).map(|after| Scan {
+            after: Position(after),
+            through: self.through.min(Position(after + PART)),
+            ..self.clone()
+        })
+    }
+}
+
+impl Store {
+    pub async fn scan(&self, part: &Scan) -> Result<Vec<Record>> {
+        self.select(part, None).await
+    }
+
+    /// Those events of a kind that were the last of their stream when the log ended at `head`.
+    /// A stream that changed during a scan is thus found in exactly one of its parts.
+    pub async fn scan_last(
+        &self,
+        part: &Scan,
+        kind: StreamKind,
+        head: Position,
+    ) -> Result<Vec<Record>> {
+        self.select(part, Some((kind, head))).await
+    }
+
+    async fn select(
+        &self,
+        part: &Scan,
+        last: Option<(StreamKind, Position)>,
+    ) -> Result<Vec<Record>> {
+        let select = sqlx::query_as(
+            "SELECT * FROM events AS this
+             WHERE position > $1 AND position <= $2
+               AND ($3::text IS NULL OR tenant = $3)
+               AND ($4::timestamptz IS NULL OR at >= $4)
+               AND ($5::text IS NULL OR stream_kind = $5 AND coalesce((
+                   SELECT position > $6 FROM events
+                   WHERE (stream_id, stream_kind, tenant, version)
+                       = (this.stream_id, this.stream_kind, this.tenant, this.version + 1)
+               ), true))
+             ORDER BY position",
+        )
+        .persistent(false)
+        .bind(part.after.0)
+        .bind(part.through.0)
+        .bind(part.tenant.as_ref().map(TenantId::as_str))
+        .bind(part.since)
+        .bind(last.map(|(kind, _)| <&str>::from(kind)))
+        .bind(last.map(|(_, head)| head.0));
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+
+    /// Some of the events that came just before one in its stream, newest first, back to a position.
+    pub async fn read_back(&self, from: &Record, after: Position) -> Result<Vec<Record>> {
+        let Version(version) = from.version;
+        let select = sqlx::query_as(
+            "SELECT * FROM (
+                 SELECT * FROM events
+                 WHERE (stream_id, stream_kind, tenant) = ($1, $2, $3) AND version < $4
+                 ORDER BY version DESC LIMIT $5
+             ) AS earlier
+             WHERE position > $6 ORDER BY version DESC",
+        );
+        let select = select.bind(from.stream.id).bind(<&str>::from(from.stream.kind));
+        let select = select.bind(from.tenant.as_str()).bind(version).bind(PAGE_BACK).bind(after.0);
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+}
