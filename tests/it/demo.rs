@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Process, Site, User, eventually, in_time, text, waybill};
+use crate::harness::{PLACE_ORDER, Process, Site, User, eventually, in_time, text, waybill};
 
 const ANY_PORT: [&str; 2] = ["--listen", "127.0.0.1:0"];
 
@@ -114,7 +114,9 @@ async fn the_made_up_town_delivers_a_visitors_order() {
     let mut town = Process::spawn(&mut demo());
     let url = town.listening().await;
     let dispatcher = Site::new(&url).holder_of(&town.line_after("TOKEN=").await);
-    let first = "{ orders(first: 1) { nodes { restaurant { id menu { id } } dropoff { address location { lat lng } } } } }";
+    let first = "{
+        orders(first: 1) { nodes { restaurant { id menu { id } } dropoff { address location { lat lng } } } }
+    }";
     let example = eventually("someone orders", async || {
         dispatcher.ok(first, json!({})).await["nodes"].get(0).cloned()
     })
@@ -127,7 +129,7 @@ async fn the_made_up_town_delivers_a_visitors_order() {
         "items": [{ "dishId": example["restaurant"]["menu"][0]["id"], "quantity": 1 }],
         "dropoff": example["dropoff"],
     });
-    let order = visitor.ok(crate::harness::PLACE_ORDER, json!({ "input": input })).await;
+    let order = visitor.ok(PLACE_ORDER, json!({ "input": input })).await;
     let follow = "subscription($id: ID!) { orderStatus(orderId: $id) { status } }";
     let mut updates = visitor.subscribe(follow, json!({ "id": order["id"] })).await;
     while text(&updates.next().await["status"]) != "DELIVERED" {}
