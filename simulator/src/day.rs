@@ -5,10 +5,7 @@ mod table;
 use std::{collections::HashMap, path::Path};
 
 use chrono::TimeDelta;
-use schema::{
-    Meters, Minutes, Point, Timestamp,
-    dispatch::{DispatchSettings, Policy, Shift},
-};
+use schema::{Meters, Point};
 
 pub use table::DayError;
 use table::{Row, Table};
@@ -114,26 +111,26 @@ impl Day {
             orders,
             couriers: couriers.named("courier", |name, row| courier(name, row, origin))?,
             meters_per_minute,
-            pickup: parameters.minutes("pickup service minutes")?,
-            dropoff: parameters.minutes("dropoff service minutes")?,
+            pickup: service(parameters, "pickup service minutes")?,
+            dropoff: service(parameters, "dropoff service minutes")?,
             restaurants,
         })
     }
 
-    pub fn settings(&self, policy: Policy) -> DispatchSettings {
-        let minutes = |span: TimeDelta| Minutes(span.num_minutes() as u32);
-        DispatchSettings { policy, pickup: minutes(self.pickup), dropoff: minutes(self.dropoff) }
-    }
-
-    /// A courier's shift, if the day begins at `start`.
-    pub fn shift(&self, courier: &Courier, start: Timestamp) -> Shift {
-        let speed_kmh = self.meters_per_minute * 60.0 / 1000.0;
-        Shift { ends_at: Some(start + courier.off), speed_kmh, ..Shift::default() }
+    pub fn speed_kmh(&self) -> f64 {
+        self.meters_per_minute * 60.0 / 1000.0
     }
 
     /// Travel is in a straight line, rounded up to a minute.
     pub fn travel(&self, from: Place, to: Place) -> TimeDelta {
         TimeDelta::minutes((from.distance_to(to).0 / self.meters_per_minute).ceil() as i64)
+    }
+}
+
+fn service(row: &Row, column: &'static str) -> Result<TimeDelta, DayError> {
+    match row.minutes(column)? {
+        time if time <= TimeDelta::hours(1) => Ok(time),
+        _ => Err(row.fault(column, "is more than 60")),
     }
 }
 

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use domain::dispatch::{self, Demand, Job, Proposal, Round};
-use schema::{Id, Meters, OrderId, RestaurantId, ShipperId, Timestamp, dispatch::Policy};
+use schema::{
+    Id, Meters, Minutes, OrderId, RestaurantId, ShipperId, Timestamp,
+    dispatch::{DispatchSettings, Policy, Shift},
+};
 use serde::Serialize;
 
 use crate::day::{Day, Place};
@@ -121,8 +124,8 @@ impl Replay<'_> {
         let shippers = (self.day.couriers.iter().zip(&self.couriers).zip(0..))
             .filter(|((recorded, _), _)| (recorded.on..=recorded.off).contains(&self.now))
             .map(|((recorded, courier), number)| {
-                let (id, shift) =
-                    (ShipperId::from_u128(number), self.day.shift(recorded, MIDNIGHT));
+                let (id, ends_at) = (ShipperId::from_u128(number), Some(MIDNIGHT + recorded.off));
+                let shift = Shift { ends_at, speed_kmh: self.day.speed_kmh(), ..Shift::default() };
                 dispatch::Courier {
                     held_until: Some(MIDNIGHT + courier.free),
                     fetching: courier.fetching.iter().map(|&order| self.job(order)).collect(),
@@ -130,9 +133,14 @@ impl Replay<'_> {
                 }
             })
             .collect();
+        let minutes = |span: TimeDelta| Minutes(span.num_minutes() as u32);
         Round {
             now,
-            settings: self.day.settings(policy),
+            settings: DispatchSettings {
+                policy,
+                pickup: minutes(self.day.pickup),
+                dropoff: minutes(self.day.dropoff),
+            },
             orders: self.open.values().cloned().collect(),
             shippers,
             demand: self.demand.clone(),

@@ -14,6 +14,8 @@ const NEAREST_ENGAGED: usize = 48;
 const SHORTLIST: usize = 10;
 /// How many of the best shippers for an order it may try to win from other orders.
 const RIVALS: usize = 4;
+/// A route of this many stops may also be bettered by building it anew.
+const LONG_ROUTE: usize = 3;
 const PASSES: usize = 2;
 /// The cost of leaving an order out, which is more than any way of serving it.
 const UNSERVED: f64 = 1e7;
@@ -139,7 +141,8 @@ impl Search<'_> {
         let Standing { rider, shortlist, .. } = &self.standings[parcel];
         let better = shortlist.iter().copied().take_while(|&n| Some(n) != *rider);
         let rivals: Vec<usize> = better.take(RIVALS).collect();
-        rivals.into_iter().any(|rival| self.trade(parcel, rival))
+        let own = rider.filter(|&n| self.routes[n].stops.len() >= LONG_ROUTE);
+        rivals.into_iter().chain(own).any(|rival| self.trade(parcel, rival))
     }
 
     /// Empties the routes of a parcel's rider and of a rival, gives the parcel to the rival, and
@@ -149,7 +152,7 @@ impl Search<'_> {
         let owner = self.standings[parcel].rider;
         let mut change = if owner.is_none() { -UNSERVED } else { 0.0 };
         let mut owners = vec![(parcel, owner)];
-        for n in owner.into_iter().chain([rival]) {
+        for n in owner.filter(|&n| n != rival).into_iter().chain([rival]) {
             let route = mem::replace(&mut self.routes[n], self.committed[n].clone());
             change += self.routes[n].cost - route.cost;
             let others = route.stops.iter().map(|stop| stop.parcel).filter(|&p| p != parcel);

@@ -15,7 +15,10 @@ use anyhow::Context;
 use chrono::TimeDelta;
 use futures_util::future::try_join_all;
 use schema::{OfferId, OrderId, RestaurantId, Role, Timestamp};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Value, json};
 use tokio::{sync::mpsc, time::timeout};
 
@@ -70,6 +73,12 @@ impl City {
         sign_in: SignIn,
     ) -> anyhow::Result<City> {
         let admin = sign_in(Role::Admin, "city-hall")?;
+        let set =
+            "mutation($input: SettingsInput!) { updateSettings(input: $input) { dispatchPolicy } }";
+        let (pickup, dropoff) = (day.pickup.num_minutes(), day.dropoff.num_minutes());
+        let input = json!({ "pickupMinutes": pickup, "dropoffMinutes": dropoff });
+        admin.call::<IgnoredAny>(set, json!({ "input": input })).await?;
+
         let mut kitchens = Vec::new();
         for restaurant in &day.restaurants {
             let opened = Kitchen::open(restaurant, &admin, &sign_in).await;

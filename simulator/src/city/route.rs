@@ -98,9 +98,18 @@ impl Route {
         Some(visit)
     }
 
+    /// Rides off to wait somewhere, until there is a visit to make.
+    pub fn wait_at(&mut self, place: Place, day: &Day, now: Timestamp) {
+        if self.is_idle(now) && now >= self.leg.arrival {
+            self.ride(place, day, now);
+            self.free_at = now;
+        }
+    }
+
     /// When food could be picked up, if that were added to the end of the route.
     pub fn could_pick_up_at(&self, pickup: &Visit, day: &Day, now: Timestamp) -> Timestamp {
-        let (mut here, mut free_at, mut handed_over) = (self.leg.to, self.free_at.max(now), now);
+        let (mut free_at, mut handed_over) = (self.free_at.max(now), now);
+        let (mut here, _) = self.position(free_at);
         for (index, visit) in self.visits.iter().chain([pickup]).enumerate() {
             let arrival = match index == 0 && self.is_under_way {
                 true => self.leg.arrival,
@@ -134,7 +143,7 @@ impl Route {
     }
 
     fn ride(&mut self, to: Place, day: &Day, now: Timestamp) {
-        let from = self.leg.to;
+        let (from, _) = self.position(now);
         self.leg = Leg { from, to, departure: now, arrival: now + day.travel(from, to) };
         self.free_at = self.leg.arrival;
     }

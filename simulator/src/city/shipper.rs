@@ -53,8 +53,15 @@ impl fmt::Display for Offer {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Me {
     stops: Vec<Stop>,
+    wait_suggestion: Option<Suggestion>,
+}
+
+#[derive(Deserialize)]
+struct Suggestion {
+    location: Point,
 }
 
 #[derive(Deserialize)]
@@ -139,10 +146,10 @@ impl Shipper {
 
     pub async fn act(&mut self, day: &Day, now: Timestamp) -> anyhow::Result<News> {
         match self.shift {
-            Shift::Ahead if now >= self.on_at => self.begin_shift().await?,
+            Shift::Ahead if now >= self.on_at => self.begin_shift(day).await?,
             Shift::On if now > self.off_at => self.end_shift().await?,
-            // A dispatcher may have given or taken an order by hand.
-            Shift::On if starts_a_minute(now) => self.fetch_stops(now).await?,
+            // A dispatcher may have given or taken an order by hand, or suggested where to wait.
+            Shift::On if starts_a_minute(now) => self.fetch_stops(day, now).await?,
             _ => {}
         }
         let mut news = News::new();
@@ -181,7 +188,7 @@ impl Shipper {
         if attempt::<IgnoredAny>(&self.client, answer, variables).await?.is_none() || !accepts {
             return Ok(false);
         }
-        self.fetch_stops(now).await?;
+        self.fetch_stops(day, now).await?;
         // Sets off now, not a step later.
         while let Some(visit) = self.route.advance(day, now) {
             self.hand_over(visit).await?;
@@ -189,7 +196,7 @@ impl Shipper {
         Ok(true)
     }
 
-    async fn begin_shift(&mut self) -> anyhow::Result<()> {
+    async fn begin_shift(&mut self, day: &Day) -> anyhow::Result<()> {
         let query = "subscription { offers { id orders { id readyAt } restaurant { name location { lat lng } } } }";
         let mut offers = self.client.subscribe(query, json!({})).await?;
         let (number, heard) = self.ear.clone();
@@ -201,7 +208,12 @@ impl Shipper {
                 }
             }
         });
-        self.client.call::<IgnoredAny>("mutation { goOnline { id } }", json!({})).await?;
+        let begin = "mutation($end: DateTime, $speed: Float) {
+            setShift(endsAt: $end, speedKmh: $speed) { id }
+            goOnline { id }
+        }";
+        let variables = json!({ "end": self.off_at, "speed": day.speed_kmh() });
+        self.client.call::<IgnoredAny>(begin, variables).await?;
         self.shift = Shift::On;
         Ok(())
     }
@@ -214,8 +226,11 @@ impl Shipper {
         Ok(())
     }
 
-    async fn fetch_stops(&mut self, now: Timestamp) -> anyhow::Result<()> {
-        let query = "{ me { stops { kind location { lat lng } order { id promisedAt } } } }";
+    async fn fetch_stops(&mut self, day: &Day, now: Timestamp) -> anyhow::Result<()> {
+        let query = "{ me {
+            stops { kind location { lat lng } order { id promisedAt } }
+            waitSuggestion { location { lat lng } }
+        } }";
         let me: Me = self.client.call(query, json!({})).await?;
         let visit = |Stop { kind, location, order }| match kind {
             StopKind::Pickup => Visit::Pickup {
@@ -226,6 +241,9 @@ impl Shipper {
             StopKind::Dropoff => Visit::Dropoff { door: Place::at(location), order: order.id },
         };
         self.route.follow(me.stops.into_iter().map(visit).collect());
+        if let Some(Suggestion { location }) = me.wait_suggestion {
+            self.route.wait_at(Place::at(location), day, now);
+        }
         Ok(())
     }
 
