@@ -7,13 +7,13 @@ use super::{
 };
 
 /// What a minute of a shipper's time is worth to orders not yet placed, at a load of 1.
-const SHIPPER_MINUTE: f64 = 0.11;
+const SHIPPER_MINUTE: f64 = 0.1;
 /// What a minute on the road costs besides.
-const RIDING_MINUTE: f64 = 0.06;
+const RIDING_MINUTE: f64 = 0.045;
 /// How much of the way back to the centre of demand a trip is charged with.
-const WAY_BACK: f64 = 0.7;
+const WAY_BACK: f64 = 0.65;
 /// A minute's wait costs double once the food is this old, so that no order starves.
-const PATIENCE: f64 = 240.0;
+const PATIENCE: f64 = 120.0;
 /// Food that has stood this long stops counting on shippers who are said to be nearly done.
 const TRUST: f64 = 15.0;
 

@@ -15,21 +15,21 @@ use super::{
 };
 
 /// The chance that a shipper who seems to be there for an order is taken by another.
-const TAKEN: f64 = 0.6;
+const TAKEN: f64 = 0.68;
 /// A minute until a shipper is free counts for less than one of riding, as the order is yet to come.
 const NOT_YET_FREE: f64 = 0.4;
 /// The share of orders that are ready within a ride grows with the ride, from this many minutes' worth.
-const READY_AT_ONCE: f64 = 5.0;
+const READY_AT_ONCE: f64 = 4.0;
 /// The least that a move must spare for each kilometre that it adds.
-const WORTHWHILE: f64 = 0.22;
+const WORTHWHILE: f64 = 0.2;
 /// How much of a ride towards the demand would have been ridden anyway, on the way to the next order.
 const ON_THE_WAY: f64 = 0.8;
 /// The bother of any move, in kilometres.
-const BOTHER: f64 = 0.2;
+const BOTHER: f64 = 0.35;
 /// A shipper with less of the shift left is neither moved nor counted on.
 const SHIFT_LEFT: f64 = 10.0;
 /// A shipper who need not leave for this long may yet be swapped, and so counts as idle.
-const SLACK: f64 = 2.0;
+const SLACK: f64 = 1.0;
 /// Nobody farther from a zone than this many minutes is of use to it.
 const HORIZON: usize = 24;
 /// More shippers than this add nothing to a zone.

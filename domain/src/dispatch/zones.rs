@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use super::{Demand, board::Spot};
 
 /// Restaurants within about a minute's ride count as one place.
-const ZONE_METERS: f64 = 400.0;
+const ZONE_METERS: f64 = 500.0;
 /// Demand farther off than this is no reason to be anywhere.
 const TOWN_METERS: f64 = 12000.0;
 /// A restaurant with no orders yet counts as having this many.
-const UNPROVEN: f64 = 0.1;
+const UNPROVEN: f64 = 0.04;
 /// The busiest are kept.
 const MAX_ZONES: usize = 512;
 const MAX_NEIGHBOURS: usize = 64;
