@@ -1,6 +1,6 @@
 //! `waybill plan`, the reader of recorded days and their replay.
 
-use std::{fs, path::Path};
+use std::{fs, process::Output};
 
 use chrono::TimeDelta;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -10,6 +10,8 @@ use simulator::{
     replay::replay,
 };
 use tempfile::TempDir;
+
+use crate::harness::waybill;
 
 const ORDERS: &str = "order\tx\ty\tplacement_time\trestaurant\tready_time
 o1\t1000\t4000\t10\tr1\t30
@@ -82,14 +84,13 @@ fn batch_delivers_a_rush_sooner_than_nearest_and_with_less_riding() {
     assert!(batch.km_per_order < nearest.km_per_order, "{batch:?} {nearest:?}");
 }
 
-fn plan(day: &Path) -> std::process::Output {
-    let mut waybill = std::process::Command::new(env!("CARGO_BIN_EXE_waybill"));
-    waybill.arg("plan").arg(day).output().unwrap()
+async fn plan(day: TempDir) -> Output {
+    waybill(&["plan"]).arg(day.path()).output().await.unwrap()
 }
 
-#[test]
-fn plan_prints_instructions_and_a_summary() {
-    let output = plan(small_day(ORDERS).path());
+#[tokio::test]
+async fn plan_prints_instructions_and_a_summary() {
+    let output = plan(small_day(ORDERS)).await;
     let lines: Vec<_> = str::from_utf8(&output.stdout).unwrap().lines().collect();
     assert_eq!(lines[1..], [r#"{"at":28,"courier":"c1","restaurant":"r1","orders":["o2","o1"]}"#]);
     assert!(lines[0].ends_with(r#""courier":"c1","restaurant":"r1","orders":[]}"#));
@@ -111,8 +112,8 @@ fn a_day_saved_by_a_spreadsheet_reads_the_same() {
     assert_eq!(read(saved), read(ORDERS));
 }
 
-#[test]
-fn a_fault_in_a_day_is_named_with_its_line_and_value() {
+#[tokio::test]
+async fn a_fault_in_a_day_is_named_with_its_line_and_value() {
     let faults = [
         ("r1\t30\no2", "r9\t30\no2", r#"line 2: restaurant "r9" is not in restaurants.txt"#),
         ("o2", "o1", r#"line 3: order "o1" is listed twice"#),
@@ -124,7 +125,7 @@ fn a_fault_in_a_day_is_named_with_its_line_and_value() {
         ("ready_time", "due", "has no header row with the columns order, x, y"),
     ];
     for (right, wrong, message) in faults {
-        let output = plan(small_day(&ORDERS.replace(right, wrong)).path());
+        let output = plan(small_day(&ORDERS.replace(right, wrong))).await;
         let error = String::from_utf8(output.stderr).unwrap();
         assert!(!output.status.success() && output.stdout.is_empty());
         assert!(error.contains("orders.txt") && error.contains(message), "{error}");
