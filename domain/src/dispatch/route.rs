@@ -1,5 +1,7 @@
 //! One shipper's coming trips, and what they cost. The unit is a minute of one customer's wait.
 
+use std::collections::HashMap;
+
 use super::{
     MAX_STOPS,
     board::{Board, Minutes, Rider, Spot},
@@ -95,7 +97,11 @@ pub struct Pricing<'a> {
 
 impl<'a> Pricing<'a> {
     pub fn new(board: &'a Board, zones: &Zones) -> Pricing<'a> {
-        let hubs = board.parcels.iter().map(|parcel| zones.hub(parcel.kitchen)).collect();
+        let mut known = HashMap::new();
+        let hubs = board.parcels.iter().map(|parcel| {
+            *known.entry(parcel.job.restaurant).or_insert_with(|| zones.hub(parcel.kitchen))
+        });
+        let hubs = hubs.collect();
         Pricing { board, shipper_minute: SHIPPER_MINUTE * board.load(), hubs }
     }
 
