@@ -85,13 +85,14 @@ test("an order goes from menu to door, and its tracking page follows across a re
   });
   const shipper = await open(business.link("shipper", shipperId), {
     ...PHONE,
-    permissions: ["geolocation"],
+    permissions: ["geolocation", "screen-wake-lock"],
     geolocation: at(0, 0.0002),
   });
   await button(shipper, "Go online").click();
   await expect(shipper.getByRole("timer")).toBeVisible({ timeout: 60_000 });
   await shipper.screenshot({ path: "test-results/screens/shipper-offer-390.png" });
   await button(shipper, "Accept").click();
+  await expect(shipper.getByText("The screen stays on")).toBeVisible();
   await button(shipper, "Picked up").click();
   // Sooner than the page would ask by itself: the subscription has come back.
   await expect(heading(tracking, "On its way")).toBeVisible({ timeout: 10_000 });

@@ -55,5 +55,5 @@ export const words = (name: string) =>
   );
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Short enough to call across a kitchen. The end of an id is its most random part. */
-export const ticket = (id: string) => `#${id.slice(-4).toUpperCase()}`;
+/** Short enough to call across a kitchen. */
+export const ticket = (id: string) => `#${id.slice(0, 4).toUpperCase()}`;

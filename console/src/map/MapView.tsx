@@ -74,25 +74,34 @@ function create(container: HTMLElement, label: string, inset: boolean) {
     });
     map.touchZoomRotate.disableRotation();
     map.keyboard.disableRotation();
-    return map.addControl(new NavigationControl({ showCompass: false })).addControl(new ScaleControl());
+    return map.addControl(new NavigationControl({ showCompass: false })).addControl(new ScaleControl(), "bottom-right");
   } catch (error) {
     console.warn("The map could not be made.", error);
     return null;
   }
 }
 
-/** Brings the points into view, once for each `subject`, and otherwise leaves the view to the user. */
+/** Brings the points into view for each new `subject` or size of map, and otherwise leaves the view to the user. */
 export function Frame({ subject, points }: { subject: string; points: Point[] }) {
   const map = useMap();
   const framed = useRef<string>(undefined);
-  useEffect(() => {
-    if (points.length === 0 || framed.current === subject) return;
+  const fit = useEffectEvent((duration: number) => {
+    if (points.length === 0) return;
     const bounds = points.reduce((bounds, point) => bounds.extend(lngLat(point)), new LngLatBounds());
-    const { clientWidth, clientHeight } = map.getContainer();
-    const padding = Math.min(clientWidth, clientHeight) / 5.5;
-    map.fitBounds(bounds, { padding, maxZoom: 15, duration: framed.current === undefined ? 0 : 500 });
+    map.fitBounds(bounds, { padding: { top: 40, bottom: 50, left: 70, right: 70 }, maxZoom: 15, duration });
     framed.current = subject;
   });
+  useEffect(() => {
+    if (framed.current !== subject) fit(framed.current === undefined ? 0 : 500);
+  });
+  useEffect(() => {
+    // A phone's keyboard changes only the height, and should not move the map.
+    let width = map.getContainer().clientWidth;
+    return map.on("resize", () => {
+      if (width !== map.getContainer().clientWidth) fit(0);
+      width = map.getContainer().clientWidth;
+    }).unsubscribe;
+  }, [map]);
   return null;
 }
 

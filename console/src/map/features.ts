@@ -6,6 +6,7 @@ import type { Tone } from "@/ui/tone";
 export type Point = { lat: number; lng: number };
 type Look = { tone?: Tone; label?: string /** Given to `onSelect` on a click. */; id?: string };
 
+/** The `--mark` of each tone in `base.css`, which a canvas cannot read. */
 export const COLOURS: Record<Tone, string> = {
   neutral: "#7c847f",
   good: "#12866a",
@@ -42,8 +43,6 @@ export const spot = at("spot");
 export const route = along("route");
 /** A straight line that stands for a way not known. */
 export const hop = along("hop");
-/** A wide, pale line. */
-export const band = along("band");
 export const area = (geometry: Geometry, look: Look = {}) => feature("area", geometry, look);
 
 const METERS_PER_DEGREE = 111_195;
@@ -64,4 +63,11 @@ export function circle(centre: Point, meters: number): Geometry {
     lngLat(moved(centre, meters * Math.cos(angle), meters * Math.sin(angle))),
   );
   return { type: "Polygon", coordinates: [ring] };
+}
+
+/** A pale line, as wide on the map as it is on the ground. */
+export function band(points: Point[], meters: number, look: Look): Feature {
+  const line = along("band")(points, look);
+  const shareOfWorld = meters / (360 * METERS_PER_DEGREE * shrink(points[0]?.lat ?? 0));
+  return { ...line, properties: { ...line.properties, shareOfWorld } };
 }

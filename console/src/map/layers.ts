@@ -2,6 +2,8 @@ import type { ExpressionSpecification, LayerSpecification } from "maplibre-gl";
 
 const is = (...kinds: string[]): ExpressionSpecification => ["in", ["get", "kind"], ["literal", kinds]];
 const colour: ExpressionSpecification = ["get", "colour"];
+const widthAt = (zoom: number): ExpressionSpecification => ["*", ["get", "shareOfWorld"], 512 * 2 ** zoom];
+const trueWidth: ExpressionSpecification = ["interpolate", ["exponential", 2], ["zoom"], 0, widthAt(0), 22, widthAt(22)];
 const round = { "line-cap": "round", "line-join": "round" } as const;
 
 /** How the features of one source are drawn, from the bottom up. */
@@ -18,7 +20,7 @@ export function layersOf(source: string): LayerSpecification[] {
       ...layer("band", is("band")),
       type: "line",
       layout: round,
-      paint: { "line-color": colour, "line-width": 14, "line-opacity": 0.2 },
+      paint: { "line-color": colour, "line-width": trueWidth, "line-opacity": 0.2 },
     },
     {
       ...layer("hop", is("hop")),

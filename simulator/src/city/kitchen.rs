@@ -4,13 +4,13 @@ use schema::{DishId, OrderId, RestaurantId, Role, Timestamp};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Named, SignIn, attempt};
+use super::{Named, SignIn, attempt, made_up::menu_of};
 use crate::{client::Client, day::Restaurant};
 
 pub struct Kitchen {
     pub id: RestaurantId,
     pub name: String,
-    pub dish: DishId,
+    pub dishes: Vec<DishId>,
     client: Client,
     cooking: Vec<(OrderId, Timestamp)>,
 }
@@ -32,9 +32,13 @@ impl Kitchen {
 
         let client = sign_in(Role::Restaurant, &id.to_string())?;
         let add = "mutation($input: AddDishInput!) { addDish(input: $input) { id } }";
-        let input = json!({ "restaurantId": id, "name": "Dish of the day", "price": "8.50" });
-        let Named { id: dish } = client.call(add, json!({ "input": input })).await?;
-        Ok(Kitchen { id, name: restaurant.name.clone(), dish, client, cooking: Vec::new() })
+        let mut dishes = Vec::new();
+        for (name, price) in menu_of(&restaurant.name) {
+            let input = json!({ "restaurantId": id, "name": name, "price": price });
+            let Named { id: dish } = client.call(add, json!({ "input": input })).await?;
+            dishes.push(dish);
+        }
+        Ok(Kitchen { id, name: restaurant.name.clone(), dishes, client, cooking: Vec::new() })
     }
 
     pub async fn confirm(&mut self, order: OrderId, ready_at: Timestamp) -> anyhow::Result<()> {

@@ -8,16 +8,17 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use super::Demand;
 use crate::day::{Courier, Day, Order, Place, Restaurant};
 
-const RESTAURANTS: [&str; 8] = [
-    "Noodle Bar",
-    "Taco Stand",
-    "Curry House",
-    "Pizza Oven",
-    "Dumpling Shop",
-    "Falafel Cart",
-    "Fish Market",
-    "Corner Bakery",
+const RESTAURANTS: [(&str, [&str; 3]); 8] = [
+    ("Noodle Bar", ["Miso ramen", "Dan dan noodles", "Smashed cucumber"]),
+    ("Taco Stand", ["Tacos al pastor", "Mushroom quesadilla", "Grilled corn"]),
+    ("Curry House", ["Chana masala", "Lamb rogan josh", "Garlic naan"]),
+    ("Pizza Oven", ["Margherita", "Four cheeses", "Tiramisu"]),
+    ("Dumpling Shop", ["Pork and chive dumplings", "Wonton soup", "Sesame buns"]),
+    ("Falafel Cart", ["Falafel wrap", "Mezze plate", "Baklava"]),
+    ("Fish Market", ["Ceviche", "Grilled sea bass", "Fried plantain"]),
+    ("Corner Bakery", ["Spinach quiche", "Sourdough sandwich", "Cinnamon roll"]),
 ];
+const PRICES: [&str; 3] = ["8.50", "11.00", "4.25"];
 const SHIPPERS: [&str; 14] = [
     "Ana", "Bruno", "Carla", "Diego", "Elena", "Felipe", "Gloria", "Hugo", "Inés", "Jorge",
     "Karla", "Luis", "Marta", "Nico",
@@ -31,7 +32,7 @@ const FOR_GOOD: TimeDelta = TimeDelta::days(36_500);
 /// The town, and its endless orders.
 pub fn made_up(seed: u64) -> (Day, Demand) {
     let mut random = StdRng::seed_from_u64(seed);
-    let restaurants = RESTAURANTS.map(|name| Restaurant {
+    let restaurants = RESTAURANTS.map(|(name, _)| Restaurant {
         name: name.into(),
         place: within(CENTRE_RADIUS_METERS, &mut random),
     });
@@ -63,6 +64,13 @@ pub fn made_up(seed: u64) -> (Day, Demand) {
         }
     });
     (day, Box::new(orders))
+}
+
+/// Dishes and their prices. A restaurant of a recorded day has just one.
+pub fn menu_of(restaurant: &str) -> Vec<(&'static str, &'static str)> {
+    let known = RESTAURANTS.iter().find(|(name, _)| *name == restaurant);
+    let dishes = known.map_or(&["Dish of the day"][..], |(_, dishes)| dishes);
+    dishes.iter().copied().zip(PRICES).collect()
 }
 
 /// A place in a circle, with every part of it as likely.

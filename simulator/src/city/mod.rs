@@ -161,11 +161,12 @@ impl City {
         while let Some(order) = self.demand.next_if(|order| self.start + order.placed <= now) {
             let customer = (self.sign_in)(Role::Customer, &format!("customer-{}", order.name))?;
             let kitchen = &mut self.kitchens[order.restaurant];
+            let dish = kitchen.dishes[self.placed as usize % kitchen.dishes.len()];
             let place = "mutation($input: PlaceOrderInput!) { placeOrder(input: $input) { id } }";
             let input = json!({
                 "idempotencyKey": order.name,
                 "restaurantId": kitchen.id,
-                "items": [{ "dishId": kitchen.dish, "quantity": 1 }],
+                "items": [{ "dishId": dish, "quantity": 1 }],
                 "dropoff": { "location": order.door.point(), "address": format!("Door {}", order.name) },
             });
             let placed = attempt::<Named<OrderId>>(&customer, place, json!({ "input": input }));

@@ -1,6 +1,7 @@
 import { UserCheck, UserX } from "lucide-react";
 import { useChange, useRead } from "@/api/hooks";
 import { graphql } from "@/gql";
+import { session } from "@/session/storage";
 import { Action } from "@/ui/Button";
 import { Ask } from "@/ui/Dialog";
 
@@ -20,6 +21,8 @@ export function Deactivation({
   isDeactivated: boolean;
 }) {
   const change = useChange();
+  // The demo's town cannot go on with one of its people shut out.
+  if (session.get()?.isDemo) return null;
   return isDeactivated ? (
     <Action
       look="quiet"

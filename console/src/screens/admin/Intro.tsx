@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 
 /** What a tab is for, and its main button. */
 export const Intro = ({ text, children }: { text: string; children?: ReactNode }) => (
-  <div className="row">
-    <p className="grow muted">{text}</p>
+  <div className="row wrap">
+    <p className="intro muted">{text}</p>
     {children}
   </div>
 );

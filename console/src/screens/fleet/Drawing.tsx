@@ -49,7 +49,7 @@ export function Drawing({ shape, onDone }: { shape: Shape; onDone: () => void })
   };
   const preview = () => {
     if (points.length < least || !points[0]) return hop(points, look);
-    if (shape === "corridor") return band(points, look);
+    if (shape === "corridor") return band(points, meters, look);
     return area(shape === "circle" ? circle(points[0], meters) : geoJson, look);
   };
   return (

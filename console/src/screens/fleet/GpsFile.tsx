@@ -2,7 +2,7 @@ import { skipToken, useQuery } from "@tanstack/react-query";
 import { FileUp } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useApi } from "@/api/Connection";
-import { count } from "@/lib/format";
+import { count, sentence } from "@/lib/format";
 import { newKey } from "@/lib/keys";
 import { Choice, TimeZone } from "@/ui/Field";
 import { Empty, Loaded, Notice } from "@/ui/States";
@@ -77,7 +77,7 @@ function Traced({ trace, timeZone }: { trace: Trace; timeZone: string }) {
   const { vehicles, skipped, notes } = trace;
   const journey = useMemo(() => journeyOf(trace, trace.vehicles[place]?.vehicle ?? null), [trace, place]);
   const remarks = [
-    ...notes,
+    ...notes.map((note) => sentence(note.replace(/ \(--.*\)$/, "."))),
     ...(skipped.count > 0 ? [`${count(skipped.count, "row")} skipped:`, ...skipped.first] : []),
   ];
   return (

@@ -24,7 +24,7 @@ const LEGEND: [Tone, string][] = [
 /** Past this many orders, the lines from kitchens to doors would hide the map. */
 const MOST_LINES = 60;
 /** The first view shows this much around the kitchens, where their customers are. */
-const CATCHMENT_METERS = 500;
+const CATCHMENT_METERS = 1300;
 
 export function LiveMap({ orders, online, selected }: Props) {
   const [restaurants, [, navigate]] = [useRestaurants().data, useLocation()];

@@ -18,7 +18,7 @@ export function ShiftMap({ shift: { location, offer, stops } }: { shift: ShiftFr
   return (
     <MapView label="Map of your stops" inset>
       <Features of={[hop(way, { tone: "info" }), ...ahead.map(({ mark }) => mark)]} />
-      <Frame subject={JSON.stringify([!location, ahead])} points={way} />
+      <Frame subject={JSON.stringify(ahead.length > 0 ? [!location, ahead] : location)} points={way} />
       {location && <Mover at={location} label="You" />}
     </MapView>
   );
