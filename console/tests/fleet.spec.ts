@@ -84,12 +84,7 @@ test("waypoints and corridors are drawn on the map", async ({ business, open }) 
   await inspect(page, "fleet-places");
   await button(page, "Remove a circle").click();
   await submit(page, "Remove");
-  const kept = await business.call<unknown>(
-    business.token("admin"),
-    "{ waypoints { nodes { name radiusMeters } } corridors { nodes { halfWidthMeters } } }",
-  );
-  expect(kept).toEqual([
-    { nodes: [{ name: "an area", radiusMeters: null }] },
-    { nodes: [{ halfWidthMeters: 50 }] },
-  ]);
+  const kept = (query: string) => business.call<unknown>(business.token("admin"), query);
+  expect(await kept("{ waypoints { nodes { name radiusMeters } } }")).toEqual([{ nodes: [{ name: "an area", radiusMeters: null }] }]);
+  expect(await kept("{ corridors { nodes { halfWidthMeters } } }")).toEqual([{ nodes: [{ halfWidthMeters: 50 }] }]);
 });
