@@ -56,3 +56,10 @@ CREATE TABLE inbox (
     messages bytea  NOT NULL
 );
 ALTER TABLE inbox ALTER messages SET STORAGE EXTERNAL;
+
+-- Retention has deleted a tenant's history before this. No replay starts earlier, since it would
+-- take back every trip whose fixes are gone.
+CREATE TABLE history_floors (
+    tenant    text        COLLATE "C" PRIMARY KEY,
+    kept_from timestamptz NOT NULL
+);

@@ -9,7 +9,15 @@ use query::Reads;
 use store::{Clock, History, Inbox, Lease, Store, kafka};
 use tokio::{net::TcpListener, task::JoinSet, time};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use worker::{Jobs, Tools, archiver::Archiver, dispatcher::Dispatcher, timers::Timers, tracker};
+use worker::{
+    Jobs, Tools,
+    archiver::Archiver,
+    dispatcher::Dispatcher,
+    privacy::{Eraser, Retention},
+    timers::Timers,
+    tracker,
+    webhooks::{Sender, Webhooks},
+};
 
 use crate::settings::Settings;
 
@@ -19,6 +27,8 @@ const DRAIN: Duration = Duration::from_secs(10);
 const DRAIN_POLL: Duration = Duration::from_millis(20);
 /// Postgres takes a moment to notice that a killed node is gone.
 const WAIT_FOR_PREDECESSOR: Duration = Duration::from_secs(2);
+/// The views of a log this short are built in a moment, so a node waits for them before it starts.
+const SHORT_LOG: schema::Position = schema::Position(20_000);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Role {
@@ -83,15 +93,28 @@ impl Node {
             ),
             false => None,
         };
-        projector::ensure_views(&store).await.context("cannot build the views")?;
+        let background = Background::default();
+        if store.head().await? <= SHORT_LOG {
+            projector::ensure_views(&store).await.context("cannot build the views")?;
+        } else {
+            background.keep("building the views", store.clone(), |store| async move {
+                projector::ensure_views(&store).await?;
+                std::future::pending::<store::Result<_>>().await
+            });
+        }
 
         let commands = Commands::new(store.clone(), clock.clone(), order_rate);
         let reads = Reads::new(store.clone(), live.clone(), clock.clone());
         let inbox = Inbox::new(store.clone(), kafka.clone())?;
         let intake = Intake::new(store.clone(), live.clone(), clock.clone(), inbox.clone());
-        let tracking = (store.clone(), History::new(store.clone()), inbox, clock.clone());
+        let tracking = (
+            store.clone(),
+            live.clone(),
+            History::new(store.clone()),
+            inbox.clone(),
+            clock.clone(),
+        );
         let tools = Tools { store: store.clone(), live, clock, commands: commands.clone() };
-        let background = Background::default();
         let mut node = Node {
             store: store.clone(),
             signer: config.signer.clone(),
@@ -135,13 +158,17 @@ impl Node {
             if store.has_archive() {
                 node.jobs.start(Archiver::new(tools.clone(), settings.history_kept()?));
             }
+            let sender = Sender::new(config.webhook_targets.clone())?;
+            node.jobs.start(Webhooks::new(tools.clone(), sender, config.signer.secrets.clone()));
+            node.jobs.start(Eraser::new(tools.clone(), inbox));
+            node.jobs.start(Retention::new(tools.clone()));
         }
         if roles.contains(&Role::Tracker) {
             node.background.keep(
                 "tracker",
                 tracking,
-                |(store, history, inbox, clock)| async move {
-                    tracker::run(&store, &history, &inbox, &clock).await
+                |(store, live, history, inbox, clock)| async move {
+                    tracker::run(&store, &live, &history, &inbox, &clock).await
                 },
             );
         }

@@ -178,6 +178,7 @@ impl Settings {
             signer: self.signer()?,
             cors_origins: origins.map(origin).collect::<anyhow::Result<_>>()?,
             requests_per_caller: Rate::PerSecond(requests),
+            webhook_targets: self.parsed("WAYBILL_WEBHOOK_NETWORKS")?.unwrap_or_default(),
             client_ip_header: self.parsed("WAYBILL_CLIENT_IP_HEADER")?,
             map_style: self.parsed("WAYBILL_MAP_STYLE")?,
             provider: self.provider().await?,

@@ -11,7 +11,7 @@ mod rest;
 use std::{
     io,
     net::{IpAddr, SocketAddr},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -22,7 +22,7 @@ use axum::{
     routing::get,
     serve::ListenerExt,
 };
-use command::{Commands, Rate, intake::Intake};
+use command::{Commands, Rate, intake::Intake, webhooks::Targets};
 use futures_util::future::BoxFuture;
 use query::Reads;
 use tokio::net::TcpListener;
@@ -44,6 +44,7 @@ pub struct Config {
     /// The origins whose pages may call the API.
     pub cors_origins: Vec<HeaderValue>,
     pub requests_per_caller: Rate,
+    pub webhook_targets: Targets,
     /// The header in which a trusted proxy names the client.
     pub client_ip_header: Option<HeaderName>,
     /// Without one, the console's maps have no tiles.
@@ -60,6 +61,8 @@ struct Api {
     client_ip_header: Option<HeaderName>,
     stopping: CancellationToken,
     sockets: TaskTracker,
+    /// Whether every view has been seen in this release's shape.
+    has_views: AtomicBool,
 }
 
 /// Serves until `stopping`, then finishes the requests in hand and tells subscribers to reconnect.
@@ -81,7 +84,13 @@ pub fn serve(
     ));
     let sockets = TaskTracker::new();
     let api = Api {
-        engine: Engine::new(reads.clone(), commands.clone(), intake.clone(), gate.clone()),
+        engine: Engine::new(
+            reads.clone(),
+            commands.clone(),
+            intake.clone(),
+            gate.clone(),
+            config.webhook_targets,
+        ),
         gate,
         reads,
         commands,
@@ -89,6 +98,7 @@ pub fn serve(
         client_ip_header: config.client_ip_header,
         stopping: stopping.clone(),
         sockets: sockets.clone(),
+        has_views: AtomicBool::new(false),
     };
     let routes = Router::new()
         .route("/graphql", get(graphql::get).post(graphql::post))

@@ -5,7 +5,9 @@
 //! binary.
 
 mod dispatch;
+mod history;
 mod orders;
+mod rebuild;
 mod rig;
 
 use clap::{Parser, Subcommand};
@@ -30,6 +32,8 @@ enum Benchmark {
     Orders(orders::Args),
     /// One round of the planner for a large city
     Dispatch(dispatch::Args),
+    /// Events a second, and memory, in a rebuild of the order view
+    Rebuild(rebuild::Args),
 }
 
 impl Benchmark {
@@ -37,6 +41,7 @@ impl Benchmark {
         match self {
             Benchmark::Orders(args) => orders::run(args).await,
             Benchmark::Dispatch(args) => dispatch::run(args),
+            Benchmark::Rebuild(args) => rebuild::run(args).await,
         }
     }
 }

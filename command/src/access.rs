@@ -8,8 +8,9 @@ use domain::{
     restaurant::{Restaurant, RestaurantCommand},
     settings::{PoliciesForm, Settings, SettingsCommand},
     shipper::{Shipper, ShipperCommand},
+    vehicle::Vehicle,
 };
-use schema::{GrantId, Role, Subject, events::grant::Holder};
+use schema::{GrantId, Id, Role, Subject, events::grant::Holder};
 use store::Loaded;
 
 use crate::{Command, Creation, Result, Unit};
@@ -47,6 +48,10 @@ impl Command for ChangeSettings {
                 SettingsCommand::Deactivate(subject)
             }
             ChangeSettings::Reactivate(subject) => {
+                let phone = unit.find::<Vehicle>(Id::parse(subject).unwrap_or_else(Id::nobody));
+                if phone.await?.is_some_and(|phone| phone.is_erased) {
+                    return Err(Rejection::conflict("the shipper was erased", None).into());
+                }
                 SettingsCommand::Reactivate(input::subject("subject", subject)?)
             }
         };

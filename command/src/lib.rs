@@ -8,12 +8,15 @@ pub mod fleet;
 pub mod ingest;
 pub mod intake;
 pub mod orders;
+pub mod privacy;
 mod rate_limit;
 pub mod restaurants;
 mod rules;
+pub mod secrets;
 pub mod shippers;
 mod unit;
 pub mod vehicles;
+pub mod webhooks;
 
 use std::{
     hash::{BuildHasher, RandomState},

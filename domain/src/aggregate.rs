@@ -3,6 +3,7 @@
 use std::{fmt::Debug, ops::Deref};
 
 use schema::{Event, Fingerprint, Timestamp, Version};
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::Rejection;
 
@@ -11,7 +12,8 @@ pub type Decision<E> = Result<Vec<E>, Rejection>;
 
 pub type IdOf<A> = <<A as Aggregate>::Event as Event>::Id;
 
-pub trait Aggregate: Debug + Clone + Send + Sync + 'static {
+/// Its serialised form is for snapshots and views, which can be thrown away, so it is free to change.
+pub trait Aggregate: Debug + Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// What users call it.
     const NAME: &'static str;
     type Event: Event;

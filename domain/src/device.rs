@@ -1,10 +1,11 @@
 //! A tracker, known by its ident, and the vehicles that it has been in.
 
 use schema::{Timestamp, VehicleId, events::vehicle::DeviceEvent};
+use serde::{Deserialize, Serialize};
 
 use crate::{Aggregate, Decision, Rejection};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     /// Oldest first, each with its start. `None` is a spell in no vehicle.
     spells: Vec<(Timestamp, Option<VehicleId>)>,

@@ -13,6 +13,7 @@ pub mod input;
 pub mod order;
 pub mod permission;
 pub mod pricing;
+pub mod privacy;
 mod rejection;
 pub mod restaurant;
 pub mod settings;
@@ -20,6 +21,7 @@ pub mod shipper;
 #[cfg(test)]
 mod testing;
 pub mod vehicle;
+pub mod webhooks;
 
 pub use aggregate::{Aggregate, Decision, IdOf, Versioned, repeat_of};
 pub use rejection::Rejection;

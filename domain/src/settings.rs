@@ -10,6 +10,7 @@ use schema::{
         settings::{Policies, SettingsEvent},
     },
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Aggregate, Decision, Versioned,
@@ -18,7 +19,7 @@ use crate::{
     permission::Caller,
 };
 
-#[derive(Debug, Default, Clone, PartialEq)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub policies: Policies,
     /// The payment secret is derived from this, so that no secret is in the log.

@@ -5,6 +5,7 @@ use schema::{
     events::vehicle::VehicleEvent,
     fleet::{Mission, Profile, SpeedUnit},
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Aggregate, Decision, Rejection, Versioned,
@@ -12,7 +13,7 @@ use crate::{
     repeat_of,
 };
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Vehicle {
     request: Fingerprint,
     pub profile: Profile,
@@ -23,6 +24,7 @@ pub struct Vehicle {
     pub missions: Vec<Mission>,
     /// One for each of `missions`.
     mission_requests: Vec<Fingerprint>,
+    pub is_erased: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -43,6 +45,7 @@ pub enum VehicleCommand {
         mission: Mission,
     },
     EndMission(MissionId),
+    Erase,
 }
 
 impl Vehicle {
@@ -76,6 +79,7 @@ impl Aggregate for Vehicle {
             device: None,
             missions: vec![],
             mission_requests: vec![],
+            is_erased: false,
         })
     }
 
@@ -88,6 +92,7 @@ impl Aggregate for Vehicle {
             }
             DeviceFitted { device } => self.device = Some(*device),
             DeviceRemoved {} => self.device = None,
+            VehicleErased {} => (self.is_erased, self.device) = (true, None),
             MissionAssigned { request, mission } => {
                 for earlier in &mut self.missions {
                     earlier.from = earlier.from.min(mission.from);
@@ -113,6 +118,8 @@ impl Aggregate for Vehicle {
         use VehicleEvent::*;
         let event = match command {
             VehicleCommand::Register { request, .. } => return repeat_of(self.request, request),
+            VehicleCommand::Erase => (!self.is_erased).then_some(VehicleErased {}),
+            _ if self.is_erased => return Err(Rejection::conflict("its shipper was erased", None)),
             VehicleCommand::Rename => Some(VehicleRenamed {}),
             VehicleCommand::Configure { profile, speed_unit } => {
                 let profile = profile.unwrap_or(self.profile);

@@ -118,6 +118,19 @@ impl Live {
         }
     }
 
+    /// Drops a vehicle's last sighting, and its place in its region's index.
+    pub async fn forget(
+        &self,
+        tenant: &TenantId,
+        vehicle: VehicleId,
+        region: &Region,
+    ) -> Result<()> {
+        let (mut forget, member) = (redis::pipe(), vehicle.to_string());
+        forget.hdel(self.sightings_key(tenant), &member);
+        forget.zrem(self.index_key(tenant, region), &member);
+        Ok(forget.exec_async(&mut self.connection.clone()).await?)
+    }
+
     /// Follows a vehicle from its last sighting on, on whichever node its fixes arrive.
     pub fn watch(&self, tenant: &TenantId, vehicle: VehicleId) -> Watch {
         let field = vehicle.to_string();

@@ -6,16 +6,19 @@ mod apply;
 mod page;
 mod progress;
 mod rebuild;
+mod rows;
 mod runner;
+mod sheet;
 mod view;
 pub mod views;
 
 pub use page::{Page, Paged};
 pub use progress::{Parked, Progress, caught_up, position, progress};
-pub use rebuild::{ensure_views, rebuild};
-pub use runner::{run_from_kafka, run_from_log};
+pub use rebuild::{ensure_views, outdated, rebuild};
+pub use rows::replace_rows;
+pub use runner::{retry_parked, run_from_kafka, run_from_log};
 pub use store::{Error, Result};
-pub use view::{Projection, View, replace_rows};
+pub use view::{Projection, View};
 
 /// Every view there is.
 pub fn projections() -> Vec<Projection> {

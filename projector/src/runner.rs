@@ -7,21 +7,28 @@ use std::{
     time::{Duration, Instant},
 };
 
-use schema::Position;
+use schema::{Position, TenantId};
 use sqlx::PgConnection;
 use store::{
     Store,
     kafka::{Batch, Feed, Kafka, WhenLost, cloud_event},
     let_batch_grow,
 };
+use uuid::Uuid;
 
-use crate::{Error, Projection, Result};
+use crate::{Error, Projection, Result, outdated, progress::parked};
 
 const MAX_BATCH: usize = 5_000;
+/// Each takes a savepoint, and Postgres slows down past 64 of them in a transaction.
+const RETRIES_AT_ONCE: i64 = 50;
+const AWAIT_BUILD: Duration = Duration::from_millis(500);
+/// What a crash takes from a view it also takes from the view's place in the feed, so nothing is lost.
+const BEGIN_UNSYNCED: &str = "BEGIN; SET LOCAL synchronous_commit = off";
 const NOTE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// For a node without Kafka. Runs until something fails.
 pub async fn run_from_log(store: &Store, view: &Projection) -> Result<Infallible> {
+    prepare(store, view).await?;
     let mut position = step(store, view).await?;
     loop {
         store.follow(position, 1).await?;
@@ -32,6 +39,7 @@ pub async fn run_from_log(store: &Store, view: &Projection) -> Result<Infallible
 
 /// As one member of the view's consumer group. Runs until something fails.
 pub async fn run_from_kafka(store: &Store, kafka: &Kafka, view: &Projection) -> Result<Infallible> {
+    prepare(store, view).await?;
     let mut feed = Feed::join(store, kafka, view.kind.topic(), view.name, WhenLost::Latest)?;
     let mut noted = Instant::now();
     loop {
@@ -51,9 +59,36 @@ pub async fn run_from_kafka(store: &Store, kafka: &Kafka, view: &Projection) -> 
     }
 }
 
+/// Tries again to apply the streams that a view has parked, of one tenant or of all.
+pub async fn retry_parked(
+    store: &Store,
+    view: &Projection,
+    tenant: Option<&TenantId>,
+) -> Result<()> {
+    let mut after = Uuid::nil();
+    loop {
+        let streams = parked(store, view, tenant, after, RETRIES_AT_ONCE).await?;
+        let Some(last) = streams.last() else { return Ok(()) };
+        after = last.id;
+        let streams: Vec<_> = streams.iter().map(|it| (it.id, it.tenant.as_str().into())).collect();
+        let mut transaction = store.pool().begin().await?;
+        lock(&mut transaction, view, Lock::Alone).await?;
+        (view.catch_up)(store, &mut transaction, &streams).await?;
+        transaction.commit().await?;
+    }
+}
+
+/// Waits until the view has this release's shape. This release may read what the last one parked.
+async fn prepare(store: &Store, view: &Projection) -> Result<()> {
+    while outdated(store).await?.iter().any(|outdated| outdated.name == view.name) {
+        tokio::time::sleep(AWAIT_BUILD).await;
+    }
+    retry_parked(store, view, None).await
+}
+
 /// Applies the next part of the log, and returns the position reached.
 async fn step(store: &Store, view: &Projection) -> Result<Position> {
-    let mut transaction = store.pool().begin().await?;
+    let mut transaction = store.pool().begin_with(BEGIN_UNSYNCED).await?;
     let position = lock(&mut transaction, view, Lock::Alone).await?;
     let records = store.read_after(position, MAX_BATCH).await?;
     let reached = records.last().map_or(position, |last| last.position);
@@ -91,7 +126,7 @@ async fn consume(store: &Store, view: &Projection, mut batch: Batch) -> Result<(
             }
         }
     }
-    let mut transaction = store.pool().begin().await?;
+    let mut transaction = store.pool().begin_with(BEGIN_UNSYNCED).await?;
     lock(&mut transaction, view, Lock::WithOtherPartitions).await?;
     // First, so that a deposed owner stops here and its successor's claim waits for this commit.
     batch.commit(&mut transaction).await?;

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use domain::{Aggregate, Versioned};
 use futures_util::future::BoxFuture;
-use schema::{Event, StreamKind, TenantId, Version};
+use schema::{Event, Position, StreamKind, TenantId, Version};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::{AssertSqlSafe, PgConnection, types::Json};
+use sqlx::{PgConnection, types::Json};
 use store::{Loaded, Record, Store};
 use uuid::Uuid;
 
-use crate::{Result, apply};
+use crate::{
+    Result, apply,
+    rebuild::{self, Report},
+};
 
 /// A view keeps one row for each stream, in a table that bears its name. That table begins with
 /// these columns, which the runner fills:
@@ -43,6 +46,13 @@ pub trait View: 'static {
     /// The rest of the stream's row: a struct whose fields are named as the columns.
     fn columns(state: &Self::State) -> impl Serialize;
 
+    /// Whether more events are unlikely. It is only a hint, which lets a rebuild write the row and
+    /// free its memory.
+    fn is_finished(_state: &Self::State) -> bool {
+        false
+    }
+
+    /// It must not read the view's own table, whose rows a rebuild writes later.
     fn save_extra(
         _db: &mut PgConnection,
         _extra: Self::Extra,
@@ -55,8 +65,9 @@ pub trait View: 'static {
 #[derive(Serialize)]
 pub(crate) struct NoColumns {}
 
-type Apply =
-    for<'a> fn(&'a Store, &'a mut PgConnection, &'a [Arc<Record>]) -> BoxFuture<'a, Result<()>>;
+type Done<'a> = BoxFuture<'a, Result<()>>;
+type Apply<T> = for<'a> fn(&'a Store, &'a mut PgConnection, &'a [T]) -> Done<'a>;
+type Fill = for<'a> fn(&'a Store, &'a mut PgConnection, Position, Report<'a>) -> Done<'a>;
 
 /// A view as the runner sees it.
 #[derive(Clone)]
@@ -66,7 +77,9 @@ pub struct Projection {
     pub(crate) tables: &'static str,
     /// Differs whenever rows written by one release would be wrong for another.
     pub(crate) shape: Uuid,
-    pub(crate) apply: Apply,
+    pub(crate) apply: Apply<Arc<Record>>,
+    pub(crate) catch_up: Apply<(Uuid, TenantId)>,
+    pub(crate) fill: Fill,
 }
 
 impl Projection {
@@ -77,26 +90,10 @@ impl Projection {
             tables: V::TABLES,
             shape: Uuid::new_v5(&Uuid::from_u128(V::REVISION.into()), V::TABLES.as_bytes()),
             apply: |store, db, records| Box::pin(apply::apply::<V>(store, db, records)),
+            catch_up: |store, db, streams| Box::pin(apply::catch_up::<V>(store, db, streams)),
+            fill: |store, db, end, report| Box::pin(rebuild::fill::<V>(store, db, end, report)),
         }
     }
-}
-
-/// Writes rows whose fields are named as a table's columns, in place of those with the given ids.
-pub async fn replace_rows(
-    db: &mut PgConnection,
-    table: &str,
-    ids: &[Uuid],
-    rows: String,
-) -> Result<()> {
-    if !ids.is_empty() {
-        let delete = format!("DELETE FROM {table} WHERE id = ANY ($1)");
-        sqlx::query(AssertSqlSafe(delete)).bind(ids).execute(&mut *db).await?;
-    }
-    let insert = format!(
-        "INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, $1::json)"
-    );
-    sqlx::query(AssertSqlSafe(insert)).bind(rows).execute(db).await?;
-    Ok(())
 }
 
 /// A row of a view whose state is an aggregate.

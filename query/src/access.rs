@@ -1,6 +1,6 @@
-//! A tenant's settings, tokens and views in GraphQL.
+//! A tenant's settings and tokens in GraphQL.
 
-use async_graphql::{Context, Enum, ID, Object, SimpleObject};
+use async_graphql::{Context, Enum, ID, Object};
 use domain::{grant, permission::Action, settings};
 use projector::views::grants;
 use store::Loaded;
@@ -122,16 +122,6 @@ impl Grant {
     }
 }
 
-/// How a read model is keeping up with the log.
-#[derive(SimpleObject)]
-pub struct Projection {
-    name: String,
-    /// How many of the log's last events it may not have yet.
-    lag: i64,
-    /// The tenant's streams that it could not apply, and holds back while the rest go on.
-    parked_streams: Vec<ID>,
-}
-
 #[derive(Default)]
 pub struct AccessQuery;
 
@@ -155,19 +145,5 @@ impl AccessQuery {
         let listed =
             grants::list(ctx.reads().store.pool(), &caller.tenant, page(first, after)?).await?;
         Ok(connection(listed, |grant| Some(Grant(grant))))
-    }
-
-    /// For admins.
-    #[graphql(complexity = 1000)]
-    async fn projections(&self, ctx: &Context<'_>) -> Result<Vec<Projection>> {
-        let caller = ctx.caller_for(Action::Administer)?;
-        let all = projector::progress(&ctx.reads().store, &caller.tenant).await?.into_iter().map(
-            |view| Projection {
-                name: view.view.into(),
-                lag: view.lag,
-                parked_streams: view.parked.iter().map(|parked| parked.id.into()).collect(),
-            },
-        );
-        Ok(all.collect())
     }
 }

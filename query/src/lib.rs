@@ -13,11 +13,14 @@ mod hub;
 mod lookup;
 pub mod order;
 mod paging;
+pub mod privacy;
 mod problem;
+pub mod projections;
 pub mod restaurant;
 pub mod shipper;
 pub mod values;
 mod viewer;
+pub mod webhooks;
 
 use async_graphql::{MergedObject, MergedSubscription};
 
@@ -38,6 +41,9 @@ pub struct Query(
     fleet::FleetQuery,
     access::AccessQuery,
     viewer::ViewerQuery,
+    projections::ProjectionQuery,
+    webhooks::WebhookQuery,
+    privacy::PrivacyQuery,
 );
 
 /// Each begins with the current state, and ends when the caller's right to see it does.

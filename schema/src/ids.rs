@@ -106,11 +106,16 @@ uuid_ids! {
     OfferId,
     OptionId,
     OrderId,
+    /// Names a tenant's one stream of retention and erasures.
+    PrivacyId,
     RefundId,
     RestaurantId,
     /// Names a tenant's one stream of settings.
     SettingsId,
     ShipperId,
+    WebhookId,
+    /// Names a tenant's one stream of webhooks.
+    WebhooksId,
 
     CorridorId,
     DeviceId,
@@ -188,6 +193,14 @@ impl Default for Region {
 impl TenantId {
     pub fn fleet(&self) -> FleetId {
         FleetId::derive(self, &[])
+    }
+
+    pub fn privacy(&self) -> PrivacyId {
+        PrivacyId::derive(self, &[])
+    }
+
+    pub fn webhooks(&self) -> WebhooksId {
+        WebhooksId::derive(self, &[])
     }
 
     pub fn settings(&self) -> SettingsId {

@@ -38,6 +38,8 @@ pub enum StreamKind {
     Fleet,
     /// What the tracker found in a vehicle's fixes.
     Track,
+    Webhooks,
+    Privacy,
 }
 
 impl StreamKind {
@@ -45,6 +47,7 @@ impl StreamKind {
         match self {
             Self::Order => Topic::OrderEvents,
             Self::Restaurant | Self::Settings | Self::Grant | Self::Fleet => Topic::CatalogEvents,
+            Self::Webhooks | Self::Privacy => Topic::CatalogEvents,
             Self::Shipper | Self::Vehicle | Self::Device | Self::Track => Topic::FleetEvents,
         }
     }

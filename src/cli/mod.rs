@@ -6,6 +6,7 @@ mod export;
 mod gps_file;
 mod import;
 mod plan;
+mod projections;
 mod rebuild;
 mod serve;
 mod services;
@@ -35,6 +36,8 @@ enum Command {
     Export(export::Args),
     /// Replay views from the log, while their old copies go on serving
     Rebuild(rebuild::Args),
+    /// Show each view's lag and parked streams
+    Projections(projections::Args),
     /// Run a private Postgres and Redis, and optionally Kafka, with no node
     Services(services::Args),
     /// Show the trips, stops and alerts in a GPS file; needs no server
@@ -53,6 +56,7 @@ impl Cli {
             Command::Demo(args) => demo::run(args).await,
             Command::Token(args) => token::run(args),
             Command::Export(args) => export::run(args).await,
+            Command::Projections(args) => projections::run(args).await,
             Command::Rebuild(args) => rebuild::run(args).await,
             Command::Services(args) => services::run(args).await,
             Command::Trace(args) => trace::run(args),

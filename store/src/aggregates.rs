@@ -1,4 +1,5 @@
-//! The one way to load an aggregate: take what is cached, and fold in what the log has since.
+//! The one way to load an aggregate: take what is cached, or else a snapshot if the stream is long,
+//! and fold in what the log has since.
 
 use std::{
     any::Any,
@@ -8,12 +9,17 @@ use std::{
 };
 
 use domain::{Aggregate, IdOf, Versioned, settings::Settings};
-use schema::{Event, Id, StreamId, TenantId, Version};
-use tokio::sync::Mutex;
+use schema::{Event, Id, Position, StreamId, TenantId, Version};
+use tokio::sync::{Mutex, Semaphore};
+use uuid::Uuid;
 
-use crate::{Error, Record, Result, Store};
+use crate::{Error, Record, Result, Store, snapshots};
 
 const CACHED_AGGREGATES: usize = 200_000;
+/// Of one stream, when even its snapshot is far behind.
+const EVENTS_A_READ: usize = 2_000;
+/// Past this many, a snapshot is left for the next load that needs it.
+const WAITING_SNAPSHOTS: usize = 10_000;
 /// The most that [`Store::load_recent`] can be behind.
 pub const RECENT: Duration = Duration::from_millis(250);
 
@@ -22,6 +28,9 @@ pub type Loaded<A> = Arc<Versioned<A>>;
 pub struct Cache {
     entries: quick_cache::sync::Cache<(TenantId, StreamId), Entry>,
     refreshing: Mutex<()>,
+    room_to_save: Arc<Semaphore>,
+    /// Snapshots are saved one at a time, to leave the pool to requests.
+    saving: Mutex<()>,
 }
 
 #[derive(Clone)]
@@ -37,6 +46,8 @@ impl Default for Cache {
         Cache {
             entries: quick_cache::sync::Cache::new(CACHED_AGGREGATES),
             refreshing: Mutex::new(()),
+            room_to_save: Arc::new(Semaphore::new(WAITING_SNAPSHOTS)),
+            saving: Mutex::new(()),
         }
     }
 }
@@ -72,6 +83,12 @@ pub fn fold_record<A: Aggregate>(before: Option<Loaded<A>>, record: &Record) -> 
     Ok(Arc::new(Versioned { id: record.stream.id.into(), version: record.version, state }))
 }
 
+type States<A> = HashMap<IdOf<A>, Option<Loaded<A>>>;
+
+fn version_of<A: Aggregate>(state: &Option<Loaded<A>>) -> Version {
+    state.as_ref().map_or(Version::EMPTY, |state| state.version)
+}
+
 impl Store {
     /// The aggregate as of now: never older than any reply that has been given.
     pub async fn load<A: Aggregate>(
@@ -82,7 +99,7 @@ impl Store {
         Ok(self.load_many(tenant, &[id]).await?.remove(&id))
     }
 
-    /// Those of the aggregates that exist, as of now, in one query.
+    /// Those of the aggregates that exist, as of now. Short streams take one query in all.
     pub async fn load_many<A: Aggregate>(
         &self,
         tenant: &TenantId,
@@ -91,15 +108,60 @@ impl Store {
         let checked = Some(Instant::now());
         let mut states: HashMap<_, _> =
             ids.iter().map(|&id| (id, self.guess::<A>(tenant, id))).collect();
-        let version =
-            |state: &Option<Loaded<A>>| state.as_ref().map_or(Version::EMPTY, |s| s.version);
-        let known: Vec<_> = states.iter().map(|(id, state)| (id.uuid(), version(state))).collect();
-        for record in self.read_streams(tenant, A::Event::STREAM, known).await? {
-            let state = states.entry(record.stream.id.into()).or_default();
-            *state = Some(fold_record(state.take(), &record)?);
+        // Whoever folded a stream this far has seen to its snapshot.
+        let mut saved: HashMap<_, _> =
+            states.iter().map(|(id, it)| (*id, version_of(it))).collect();
+        let ids: Vec<_> = states.keys().copied().collect();
+        let mut long = self.fold_next(tenant, &mut states, &ids, snapshots::EVERY as usize).await?;
+        if !long.is_empty() {
+            let known = long.iter().map(|id| (*id, saved[id])).collect();
+            for snapshot in snapshots::after::<A>(&self.pool, tenant, known).await? {
+                saved.insert(snapshot.id, snapshot.version);
+                if snapshot.version > version_of(&states[&snapshot.id]) {
+                    states.insert(snapshot.id, Some(snapshot));
+                }
+            }
         }
-        states.iter().for_each(|(id, state)| self.cache.put(tenant, *id, state.clone(), checked));
+        while !long.is_empty() {
+            long = self.fold_next(tenant, &mut states, &long, EVENTS_A_READ).await?;
+        }
+        for (id, state) in &states {
+            state.iter().for_each(|state| self.snapshot_if_due(tenant, saved[id], state));
+            self.cache.put(tenant, *id, state.clone(), checked);
+        }
         Ok(states.into_iter().filter_map(|(id, state)| Some((id, state?))).collect())
+    }
+
+    /// Every tenant's stream of webhooks, or of privacy, each with the position of its last event.
+    pub async fn load_everywhere<A: Aggregate>(
+        &self,
+    ) -> Result<Vec<(TenantId, Position, Loaded<A>)>> {
+        let select = sqlx::query_as(
+            "SELECT tenant, stream_id, last.version, last.position
+             FROM tenant_streams AS stream, LATERAL (
+                 SELECT version, position FROM events
+                 WHERE (stream_id, stream_kind, tenant) = (stream.stream_id, $1, stream.tenant)
+                 ORDER BY version DESC LIMIT 1
+             ) AS last
+             WHERE stream_kind = $1",
+        );
+        let heads: Vec<(String, Uuid, i32, i64)> =
+            select.bind(<&str>::from(A::Event::STREAM)).fetch_all(&self.pool).await?;
+        let mut all = vec![];
+        for (tenant, id, version, position) in heads {
+            let (tenant, id) = (TenantId::from(tenant.as_str()), id.into());
+            let is_head = |loaded: &Loaded<A>| loaded.version.0 == version;
+            let loaded = match self.guess::<A>(&tenant, id).filter(is_head) {
+                Some(guess) => Some(guess),
+                None => self.load(&tenant, id).await?,
+            };
+            // One that has moved on since has no known position, so it is left for the next call.
+            match loaded.filter(is_head) {
+                Some(loaded) => all.push((tenant, Position(position), loaded)),
+                None => tracing::debug!(%tenant, "{} changed while it was read", A::NAME),
+            }
+        }
+        Ok(all)
     }
 
     /// The aggregate as of at most [`RECENT`] ago, for the few that every request needs.
@@ -144,6 +206,46 @@ impl Store {
 
     /// Caches a state that the log is known to have held.
     pub fn remember<A: Aggregate>(&self, tenant: &TenantId, loaded: Loaded<A>) {
+        self.snapshot_if_due(tenant, version_of(&self.guess::<A>(tenant, loaded.id)), &loaded);
         self.cache.put(tenant, loaded.id, Some(loaded), None);
+    }
+
+    /// Folds in up to so many more events of each stream, and says which may have more still.
+    async fn fold_next<A: Aggregate>(
+        &self,
+        tenant: &TenantId,
+        states: &mut States<A>,
+        ids: &[IdOf<A>],
+        most: usize,
+    ) -> Result<Vec<IdOf<A>>> {
+        let known: Vec<_> = ids.iter().map(|id| (id.uuid(), version_of(&states[id]))).collect();
+        let records = self.read_stream_pages(tenant, A::Event::STREAM, known, most).await?;
+        let mut unfinished = vec![];
+        for page in records.chunk_by(|a, b| a.stream == b.stream) {
+            let id = page[0].stream.id.into();
+            let state = states.entry(id).or_default();
+            for record in page {
+                *state = Some(fold_record(state.take(), record)?);
+            }
+            if page.len() == most {
+                unfinished.push(id);
+            }
+        }
+        Ok(unfinished)
+    }
+
+    /// In the background, since nobody need wait for it.
+    fn snapshot_if_due<A: Aggregate>(&self, tenant: &TenantId, before: Version, now: &Loaded<A>) {
+        if !snapshots::is_due(before, now.version) {
+            return;
+        }
+        let Ok(room) = self.cache.room_to_save.clone().try_acquire_owned() else { return };
+        let (store, tenant, loaded) = (self.clone(), tenant.clone(), now.clone());
+        tokio::spawn(async move {
+            let _held = (room, store.cache.saving.lock().await);
+            if let Err(error) = snapshots::save(&store.pool, &tenant, loaded).await {
+                tracing::warn!(%error, "a snapshot was not saved");
+            }
+        });
     }
 }

@@ -6,6 +6,8 @@ mod appender;
 pub mod archive;
 mod clock;
 mod database;
+pub mod deliveries;
+mod erasure;
 mod fleet;
 pub mod history;
 pub mod inbox;
@@ -15,6 +17,7 @@ mod log;
 mod record;
 pub mod refusals;
 mod scan;
+mod snapshots;
 mod tail;
 mod tenant_log;
 pub mod tracks;
@@ -30,6 +33,7 @@ pub use self::{
     aggregates::{Loaded, RECENT, fold_record},
     append::{Append, NewEvent, Outcome, StreamChange, append_in},
     clock::Clock,
+    erasure::Holder,
     fleet::Labels,
     history::History,
     inbox::Inbox,

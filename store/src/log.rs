@@ -43,6 +43,17 @@ impl Store {
         kind: StreamKind,
         after: impl IntoIterator<Item = (Uuid, Version)>,
     ) -> Result<Vec<Record>> {
+        self.read_stream_pages(tenant, kind, after, usize::MAX).await
+    }
+
+    /// As [`Store::read_streams`], with at most so many events of each.
+    pub(crate) async fn read_stream_pages(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        after: impl IntoIterator<Item = (Uuid, Version)>,
+        most: usize,
+    ) -> Result<Vec<Record>> {
         let (ids, versions): (Vec<Uuid>, Vec<i32>) =
             after.into_iter().map(|(id, v)| (id, v.0)).unzip();
         let query = sqlx::query_as(
@@ -50,9 +61,25 @@ impl Store {
              FROM unnest($3::uuid[], $4::integer[]) AS known (id, version)
              JOIN events ON (stream_id, stream_kind, tenant) = (known.id, $2, $1)
                         AND events.version > known.version
+                        AND events.version <= known.version + $5
              ORDER BY stream_id, events.version",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
+        Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(&self.pool).await?)
+    }
+
+    /// The events of one kind of stream after one position and up to another, in order.
+    pub async fn read_kind(
+        &self,
+        kind: StreamKind,
+        after: Position,
+        through: Position,
+    ) -> Result<Vec<Record>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM events WHERE position > $2 AND position <= $3 AND stream_kind = $1
+             ORDER BY position",
+        );
+        let query = query.bind(<&str>::from(kind)).bind(after.0).bind(through.0);
         Ok(query.fetch_all(&self.pool).await?)
     }
 

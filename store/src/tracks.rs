@@ -101,6 +101,14 @@ impl Tracks {
         Ok(state.as_deref().and_then(thaw))
     }
 
+    /// Where a replay of what is in doubt starts, if not at the very beginning.
+    pub async fn start(&self, track: &Claimed, doubted: Timestamp) -> Result<Option<Checkpoint>> {
+        let select = sqlx::query_scalar("SELECT kept_from FROM history_floors WHERE tenant = $1");
+        let floor = select.bind(track.key.0.as_str()).fetch_optional(self.store.pool()).await?;
+        let stored = self.checkpoint(track.id, doubted.max(floor.unwrap_or(doubted))).await?;
+        Ok(stored.filter(|it| Some(it.before()) >= floor).or(floor.map(Checkpoint::blank)))
+    }
+
     /// Writes history, engines, events and the inbox's position, all or nothing.
     pub async fn commit(&self, changes: Changes, receipt: Option<&Receipt>) -> Result<()> {
         changes.history.open_days(self.store.pool()).await?;

@@ -8,7 +8,7 @@ use schema::Role;
 use serde_json::{Value, json};
 use simulator::client::ClientError;
 
-use crate::harness::{App, Site, TENANT, User, drive, lng_lat, text};
+use crate::harness::{App, Sandbox, Site, TENANT, User, drive, lng_lat, text};
 
 const TABLE: &str = include_str!("permissions.txt");
 const DENIALS: [&str; 3] = ["UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"];
@@ -74,6 +74,11 @@ impl World {
         let analyst =
             app.holder_of(&text(&admin.ok(&issue("analyst-1"), json!({})).await["token"]));
         let grant = text(&admin.ok(&issue("analyst-2"), json!({})).await["grantId"]);
+        // It points at the node itself, and wants an event that never comes.
+        let create = "mutation($url: String!) {
+            createWebhook(input: { url: $url, events: [\"PinRefused\"] }) { id }
+        }";
+        let webhook = text(&admin.ok(create, json!({ "url": app.url })).await["id"]);
         app.settle().await;
         World {
             callers: vec![
@@ -97,6 +102,8 @@ impl World {
                 ("$DISH", kitchen.dish),
                 ("$SHIPPER", shipper.id),
                 ("$GRANT", grant),
+                ("$WEBHOOK", webhook),
+                ("$URL", app.url.clone()),
             ]
             .into_iter()
             .chain(fleet)
@@ -207,7 +214,7 @@ async fn events_by_people(app: &App) -> i64 {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_operation_is_open_to_just_those_that_the_table_names() {
-    let app = App::start().await;
+    let app = App::on(Sandbox::new().await, &[("WAYBILL_WEBHOOK_NETWORKS", "127.0.0.1")]).await;
     let (world, elsewhere) = (World::make(&app).await, app.of_tenant("elsewhere"));
     // So that the other tenant has events of its own to subscribe to.
     elsewhere

@@ -42,7 +42,7 @@ fn ride(legs: &[(i64, f64)]) -> Vec<Fix> {
     fixes
 }
 
-fn two_deliveries() -> Vec<Fix> {
+pub fn two_deliveries() -> Vec<Fix> {
     ride(&[(300, 8.0), (120, 0.0), (200, 6.0), (120, 0.0)])
 }
 
@@ -54,20 +54,20 @@ fn inputs(fixes: &[Fix]) -> Value {
     json!({ "inputs": fixes.iter().map(input).collect::<Vec<_>>() })
 }
 
-struct Phone {
-    user: User,
+pub struct Phone {
+    pub user: User,
     tenant: TenantId,
     vehicle: VehicleId,
 }
 
 impl Phone {
-    async fn of_new_shipper(site: &Site) -> Phone {
+    pub async fn of_new_shipper(site: &Site) -> Phone {
         let user = site.shipper().await;
         Phone { vehicle: user.id.parse().unwrap(), tenant: site.tenant.as_str().into(), user }
     }
 
     /// Reports the fixes durably, once the last of them has been made.
-    async fn send(&self, app: &App, fixes: &[Fix]) {
+    pub async fn send(&self, app: &App, fixes: &[Fix]) {
         app.clock.advance((fixes.last().unwrap().time - app.now()).max(TimeDelta::zero()));
         let report =
             |fix: &Fix| Report { tenant: self.tenant.clone(), vehicle: self.vehicle, fix: *fix };
@@ -77,14 +77,14 @@ impl Phone {
         eventually("the fixes are taken", sent).await;
     }
 
-    async fn history(&self, app: &App) -> Vec<Recorded> {
+    pub async fn history(&self, app: &App) -> Vec<Recorded> {
         in_time("the tracker catches up", app.node.settle_fixes()).await.unwrap();
         let history = History::new(app.node.store.clone());
         history.read(&self.tenant, self.vehicle, BEGINNING, END).await.unwrap()
     }
 
     /// The oldest first.
-    async fn found(&self, app: &App, kind: FindingKind) -> Vec<Found> {
+    pub async fn found(&self, app: &App, kind: FindingKind) -> Vec<Found> {
         let filter = Filter { kinds: &[kind], vehicle: Some(self.vehicle), ..Filter::default() };
         let page = Page { first: 100, after: None };
         let found = trips::findings(app.node.store.pool(), &self.tenant, &filter, page).await;
@@ -92,7 +92,7 @@ impl Phone {
     }
 
     /// Waits until the trips are exactly those that `trace` finds in these fixes.
-    async fn has_trips_of(&self, app: &App, fixes: &[Fix]) -> Vec<Found> {
+    pub async fn has_trips_of(&self, app: &App, fixes: &[Fix]) -> Vec<Found> {
         let traced = trace(fixes.to_vec(), &Rules::new(EngineSettings::of(Profile::Courier)));
         let expected: Vec<_> = traced.trips().cloned().map(Finding::Trip).collect();
         assert!(!expected.is_empty());

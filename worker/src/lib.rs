@@ -6,7 +6,9 @@
 pub mod archiver;
 pub mod dispatcher;
 mod job;
+pub mod privacy;
 pub mod timers;
 pub mod tracker;
+pub mod webhooks;
 
 pub use job::{Error, Job, Jobs, Result, Tools};

@@ -1,7 +1,7 @@
-//! Everything that is made from the operator's secret: tokens, and each tenant's payment secret.
+//! Everything that is made from the operator's secret: tokens, and the secrets derived from it.
 
-use aws_lc_rs::hmac;
 use chrono::{DateTime, TimeDelta, Utc};
+use command::secrets::Secrets;
 use domain::{input, permission::Caller};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use query::Problem;
@@ -72,7 +72,7 @@ impl Claims {
 pub struct Signer {
     encoding: EncodingKey,
     decoding: DecodingKey,
-    derivation: hmac::Key,
+    pub secrets: Secrets,
 }
 
 impl Signer {
@@ -84,7 +84,7 @@ impl Signer {
         Ok(Signer {
             encoding: EncodingKey::from_secret(secret)?,
             decoding: DecodingKey::from_secret(secret)?,
-            derivation: hmac::Key::new(hmac::HMAC_SHA256, secret),
+            secrets: Secrets::new(secret),
         })
     }
 
@@ -97,10 +97,5 @@ impl Signer {
         let mut validation = Validation::new(Algorithm::HS256);
         validation.validate_nbf = true;
         Ok(jsonwebtoken::decode(token, &self.decoding, &validation)?.claims)
-    }
-
-    /// Derived, so that it is stored nowhere. No token's signed part begins like this, with a space.
-    pub(crate) fn payment_secret(&self, tenant: &TenantId, generation: u32) -> hmac::Tag {
-        hmac::sign(&self.derivation, format!("payment secret {generation} {tenant}").as_bytes())
     }
 }

@@ -10,7 +10,7 @@ use async_graphql::{
     Request, Response, SDLExportOptions, Schema, SchemaBuilder, ServerError, Value,
     parser::types::{ExecutableDocument, OperationType},
 };
-use command::{Commands, intake::Intake};
+use command::{Commands, intake::Intake, webhooks::Targets};
 use futures_util::{Stream, StreamExt};
 use query::{Problem, Query, Reads, Result, Subscription};
 use serde::Serialize;
@@ -49,8 +49,14 @@ pub struct Operation {
 }
 
 impl Engine {
-    pub fn new(reads: Reads, commands: Commands, intake: Intake, gate: Arc<Gate>) -> Engine {
-        let schema = schema().data(reads).data(commands).data(intake).data(gate);
+    pub fn new(
+        reads: Reads,
+        commands: Commands,
+        intake: Intake,
+        gate: Arc<Gate>,
+        targets: Targets,
+    ) -> Engine {
+        let schema = schema().data(reads).data(commands).data(intake).data(gate).data(targets);
         let schema = schema
             .limit_complexity(limits::MAX_COST)
             .limit_recursive_depth(limits::MAX_NESTING)

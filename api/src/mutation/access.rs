@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use async_graphql::{Context, ID, InputObject, Object, SimpleObject};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use chrono::TimeDelta;
 use command::access::{ChangeSettings, IssueGrant, RevokeGrant};
 use domain::{
@@ -71,7 +70,7 @@ pub struct TrackingLink {
     expires_at: DateTime,
 }
 
-fn gate<'a>(ctx: &Context<'a>) -> &'a Gate {
+pub fn gate<'a>(ctx: &Context<'a>) -> &'a Gate {
     ctx.data_unchecked::<Arc<Gate>>()
 }
 
@@ -132,8 +131,7 @@ impl AccessMutation {
             true => in_force(execute(ctx, ChangeSettings::RotatePaymentSecret).await).await?,
             false => ctx.reads().store.latest_settings(tenant).await?,
         };
-        let secret = gate(ctx).signer.payment_secret(tenant, settings.payment_secret_generation);
-        Ok(format!("whsec_{}", BASE64_STANDARD.encode(secret)))
+        Ok(gate(ctx).signer.secrets.payment(tenant, settings.payment_secret_generation).reveal())
     }
 
     /// For admins: a token that works for 30 days, and that its holder can renew until it is revoked.

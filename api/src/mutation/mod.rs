@@ -4,9 +4,12 @@ mod access;
 mod fleet;
 mod orders;
 mod positions;
+mod privacy;
+mod projections;
 mod restaurants;
 mod shippers;
 mod vehicles;
+mod webhooks;
 
 use async_graphql::{Context, MergedObject};
 use command::{Command, Commands};
@@ -25,6 +28,9 @@ pub struct Mutation(
     vehicles::VehicleMutation,
     fleet::FleetMutation,
     access::AccessMutation,
+    projections::ProjectionMutation,
+    webhooks::WebhookMutation,
+    privacy::PrivacyMutation,
 );
 
 async fn execute<C: Command + Send>(ctx: &Context<'_>, command: C) -> Result<C::Reply> {

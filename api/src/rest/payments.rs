@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use aws_lc_rs::hmac;
 use axum::{
     body::Bytes,
     extract::{Path, State, rejection::BytesRejection},
     http::{HeaderMap, StatusCode},
     response::IntoResponse,
 };
-use base64::{Engine, prelude::BASE64_STANDARD};
 use chrono::Utc;
-use command::orders::{Change, ChangeOrder};
+use command::{
+    orders::{Change, ChangeOrder},
+    secrets::{Message, Secret},
+};
 use domain::{Rejection, input, order::Notice, permission::Caller};
 use query::{Problem, Result};
 use rust_decimal::Decimal;
@@ -52,7 +53,7 @@ pub async fn callback(
         (input::name("tenant", &tenant)?.as_str().into(), read_body(body)?);
     let generation =
         api.reads.store.settings(&tenant).await.map_err(Problem::from)?.payment_secret_generation;
-    verify(api.gate.signer.payment_secret(&tenant, generation).as_ref(), &headers, &body)?;
+    verify(&api.gate.signer.secrets.payment(&tenant, generation), &headers, &body)?;
 
     let Callback { order_id, news } = parse_json(&body)?;
     let notify = ChangeOrder::new(order_id, Change::Notify(news.notice()?));
@@ -61,7 +62,7 @@ pub async fn callback(
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
-fn verify(secret: &[u8], headers: &HeaderMap, body: &[u8]) -> Result<()> {
+fn verify(secret: &Secret, headers: &HeaderMap, body: &[u8]) -> Result<()> {
     let header = |name: &str| {
         let missing = || Problem::unauthenticated(format!("the {name} header is missing"));
         headers.get(name).and_then(|value| value.to_str().ok()).ok_or_else(missing)
@@ -76,18 +77,8 @@ fn verify(secret: &[u8], headers: &HeaderMap, body: &[u8]) -> Result<()> {
             "the webhook-timestamp is more than 5 minutes from now",
         ));
     }
-    let mut signed = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, secret));
-    [id.as_bytes(), b".", timestamp.as_bytes(), b".", body]
-        .into_iter()
-        .for_each(|part| signed.update(part));
-    let expected = signed.sign();
-    let mut offered = signatures
-        .split(' ')
-        .filter_map(|one| BASE64_STANDARD.decode(one.strip_prefix("v1,")?).ok());
-    let matches = offered.any(|one| {
-        aws_lc_rs::constant_time::verify_slices_are_equal(&one, expected.as_ref()).is_ok()
-    });
-    matches
+    secret
+        .has_signed(&Message { id, timestamp, body }, signatures)
         .then_some(())
         .ok_or_else(|| Problem::unauthenticated("the webhook-signature does not match"))
 }

@@ -3,9 +3,14 @@
 mod cpu;
 mod http;
 
-use std::{collections::BTreeMap, env, process::Stdio};
+use std::{
+    collections::BTreeMap,
+    env,
+    process::Stdio,
+    time::{Duration, Instant},
+};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use chrono::{TimeDelta, Utc};
 use jsonwebtoken::{EncodingKey, Header};
 use nix::{
@@ -30,9 +35,17 @@ pub struct Servers {
 
 impl Servers {
     pub async fn start() -> anyhow::Result<Servers> {
-        let mut process = Waybill::spawn(&["services", "--kafka"], &BTreeMap::new())?;
+        Servers::until_told(&["services", "--kafka"], "KAFKA_BROKERS").await
+    }
+
+    pub async fn without_kafka() -> anyhow::Result<Servers> {
+        Servers::until_told(&["services"], "WAYBILL_JWT_SECRET").await
+    }
+
+    async fn until_told(arguments: &[&str], last_setting: &str) -> anyhow::Result<Servers> {
+        let mut process = Waybill::spawn(arguments, &BTreeMap::new())?;
         let mut settings = BTreeMap::new();
-        while !settings.contains_key("KAFKA_BROKERS") {
+        while !settings.contains_key(last_setting) {
             let line = process.line_after("export ").await?;
             let (name, value) = line.split_once('=').context("not a setting")?;
             settings.insert(name.to_owned(), value.trim_matches('\'').to_owned());
@@ -58,9 +71,41 @@ impl Servers {
         Ok((node, address))
     }
 
+    /// Runs a command to its end, and throws its output away.
+    pub async fn run(&self, arguments: &[&str]) -> anyhow::Result<Run> {
+        let (began, mut command) = (Instant::now(), Waybill::spawn(arguments, &self.settings)?);
+        let (id, mut peak_megabytes) = (command.child.id(), None);
+        let watch = async {
+            loop {
+                peak_megabytes = id.and_then(peak_memory).or(peak_megabytes);
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        let mut nowhere = tokio::io::sink();
+        tokio::select! {
+            drained = tokio::io::copy_buf(command.output.get_mut(), &mut nowhere) => drained.map(drop)?,
+            () = watch => {}
+        }
+        let status = command.child.wait().await?;
+        ensure!(status.success(), "waybill {arguments:?} failed ({status})");
+        Ok(Run { seconds: began.elapsed().as_secs_f64(), peak_megabytes })
+    }
+
     pub async fn stop(self) -> anyhow::Result<()> {
         self.process.stop().await
     }
+}
+
+pub struct Run {
+    pub seconds: f64,
+    /// Unknown without /proc.
+    pub peak_megabytes: Option<f64>,
+}
+
+fn peak_memory(process: u32) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some((kilobytes.parse::<f64>().ok()? / 1024.0).round())
 }
 
 /// A run of the `waybill` binary that was built beside this one. Dropping it asks it to stop.

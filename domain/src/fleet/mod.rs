@@ -13,6 +13,7 @@ use schema::{
     events::fleet::FleetEvent,
     fleet::{Corridor, EngineSettings, Profile, Waypoint},
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{Aggregate, Decision, Rejection, Versioned, input, repeat_of};
 
@@ -21,7 +22,7 @@ const MAX_CORRIDORS: usize = 2_000;
 /// In all of a tenant's shapes together, which every node holds in memory.
 const MAX_POINTS: usize = 2_000_000;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fleet {
     /// Where the tenant's days begin and end.
     pub time_zone: Tz,
@@ -31,7 +32,7 @@ pub struct Fleet {
     pub corridors: BTreeMap<CorridorId, Arc<Named<Corridor>>>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Named<Shape> {
     pub request: Fingerprint,
     pub name: String,

@@ -102,6 +102,10 @@ impl View for Orders {
                 .map(|(ready, confirmed)| (ready - confirmed).num_seconds()),
         }
     }
+
+    fn is_finished(order: &Order) -> bool {
+        order.status.is_final()
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -175,6 +179,27 @@ pub async fn open(
         None => sqlx::query_scalar("SELECT id FROM orders WHERE is_open AND tenant = $1"),
     };
     Ok(select.bind(tenant.as_str()).fetch_all(db).await?)
+}
+
+/// To do: a customer's orders that have ended or are parked, and whether any other is still open.
+pub async fn of_customer(
+    db: &PgPool,
+    tenant: &TenantId,
+    customer: &Subject,
+) -> Result<(Vec<OrderId>, bool)> {
+    // The view may lack a parked order altogether, so the log says whose it is.
+    let select = sqlx::query_as(
+        "SELECT id, is_open FROM orders
+         WHERE (customer, tenant) = ($2, $1) AND id NOT IN (SELECT id FROM orders_parked)
+         UNION ALL
+         SELECT parked.id, false FROM orders_parked AS parked
+         JOIN events ON (stream_id, stream_kind, events.tenant, version) = (parked.id, 'order', $1, 1)
+         WHERE data ->> 'customer' = $2",
+    );
+    let rows: Vec<(Uuid, bool)> =
+        select.bind(tenant.as_str()).bind(customer.as_str()).fetch_all(db).await?;
+    let ended = rows.iter().filter(|(_, is_open)| !is_open).map(|(id, _)| (*id).into());
+    Ok((ended.collect(), rows.iter().any(|(_, is_open)| *is_open)))
 }
 
 /// To do: orders whose deadline has come, most overdue first.

@@ -1,6 +1,7 @@
 //! Orders in GraphQL.
 
 mod parts;
+mod past;
 mod payment;
 mod reads;
 mod subscriptions;
@@ -26,6 +27,7 @@ pub use self::{
 };
 use self::{
     parts::{Concern, Contact, Dropoff, OrderItem, Proof},
+    past::{Histories, PastOrder},
     payment::Payment,
     timeline::{TimelineEntry, Timelines},
 };
@@ -256,6 +258,16 @@ impl Order {
             self.carrier(ctx).await?.filter(|shipper| caller.may_follow(&self.0, shipper));
         let Some(shipper) = carrier else { return Ok(None) };
         Ok(ctx.reads().look_up::<LastSeen>(caller, shipper.id.vehicle()).await?.map(Into::into))
+    }
+
+    /// How it stood at a past moment, or null if it had not been placed. For those who see `timeline`.
+    #[graphql(complexity = "10 + child_complexity")]
+    async fn as_of(&self, ctx: &Context<'_>, at: DateTime) -> Result<Option<PastOrder>> {
+        if !self.allows(ctx, Action::SeeOrderRecords)? {
+            return Ok(None);
+        }
+        let history = ctx.reads().look_up::<Histories>(ctx.caller()?, self.0.id).await?;
+        PastOrder::at(at.0, &history.unwrap_or_default())
     }
 
     /// Who did what, and when, oldest first.

@@ -8,7 +8,7 @@ use crate::{
     fleet::{Corridor, EngineSettings, Waypoint},
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum FleetEvent {
     TimeZoneChosen { time_zone: Tz },
     ThresholdsChanged { settings: EngineSettings },

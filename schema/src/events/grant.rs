@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Event, Fingerprint, GrantId, Role, StreamKind, Subject};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum GrantEvent {
     GrantIssued { request: Fingerprint, holder: Holder },
     GrantRevoked {},

@@ -10,7 +10,7 @@ use crate::{
     RestaurantId, ShipperId, StreamKind, Subject, Timestamp,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum OrderEvent {
     /// A [`Recipient`] is stored beside it.
     OrderPlaced(Arc<Placement>),

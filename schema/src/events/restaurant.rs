@@ -9,7 +9,7 @@ use crate::{
     RestaurantId, StreamKind, events::order::DishOption,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum RestaurantEvent {
     RestaurantRegistered {
         request: Fingerprint,

@@ -7,7 +7,7 @@ use crate::{
     events::order::Patience,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum SettingsEvent {
     PoliciesChanged(Policies),
     PaymentSecretRotated {},

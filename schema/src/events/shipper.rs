@@ -7,7 +7,7 @@ use crate::{
     dispatch::{Choice, Shift},
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum ShipperEvent {
     /// A [`ShipperContact`] is stored beside it.
     ShipperRegistered {

@@ -13,7 +13,7 @@ use crate::{
     fleet::Fuel,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum TrackEvent {
     /// Something began, or a trip got further. A later record with the same id replaces this one.
     FindingOpened {

@@ -7,7 +7,7 @@ use crate::{
     fleet::{Mission, Profile, SpeedUnit},
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum VehicleEvent {
     /// A [`Label::Name`] is stored beside it. A shipper's phone has none, and bears the shipper's.
     VehicleRegistered {
@@ -25,6 +25,8 @@ pub enum VehicleEvent {
         device: DeviceId,
     },
     DeviceRemoved {},
+    /// Its owner was erased. It has no device, and none of its positions is kept from now on.
+    VehicleErased {},
     /// Any earlier mission ends where this one begins.
     MissionAssigned {
         request: Fingerprint,
@@ -56,7 +58,7 @@ pub enum Label {
 }
 
 /// A stream to each device ident, which is what keeps one device from being in two vehicles.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
 pub enum DeviceEvent {
     DeviceMoved { to: Option<VehicleId> },
 }

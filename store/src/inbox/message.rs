@@ -17,6 +17,8 @@ pub enum Message {
     /// A tracker sends itself the time. When that comes back, it has had every fix sent before, so
     /// no backlog or outage is taken for a vehicle's silence.
     Tick(Timestamp),
+    /// Has the tracker look at a vehicle, and so notice that it was erased.
+    Erased(Key),
 }
 
 mod packed {

@@ -120,9 +120,9 @@ impl Positions {
     async fn send(&self, messages: impl Iterator<Item = (&Message, Option<i32>)>) -> Result<()> {
         let enqueue = |(message, partition): (&Message, _)| -> Result<DeliveryFuture> {
             let key = match message {
-                Message::Fixes((_, vehicle), _) | Message::Replay((_, vehicle), _) => {
-                    vehicle.to_string()
-                }
+                Message::Fixes((_, vehicle), _)
+                | Message::Replay((_, vehicle), _)
+                | Message::Erased((_, vehicle)) => vehicle.to_string(),
                 Message::Tick(_) => String::new(),
             };
             let payload = postcard::to_stdvec(message)?;

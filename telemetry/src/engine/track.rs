@@ -53,6 +53,11 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    /// A start with nothing known of what came before.
+    pub fn blank(before: Timestamp) -> Checkpoint {
+        Checkpoint { before: ms(before), track: Track::default() }
+    }
+
     pub fn before(&self) -> Timestamp {
         timestamp(self.before)
     }

@@ -47,8 +47,12 @@ impl App {
 
     /// The same installation, with nothing left in memory. It listens on another port.
     pub async fn restart(self) -> App {
+        self.restart_with(&[]).await
+    }
+
+    pub async fn restart_with(self, settings: &[(&str, &str)]) -> App {
         self.node.stop().await.unwrap();
-        App::boot(self.sandbox, &[], self.clock).await
+        App::boot(self.sandbox, settings, self.clock).await
     }
 
     async fn boot(sandbox: Arc<Sandbox>, extra: &[(&str, &str)], clock: Clock) -> App {

@@ -30,6 +30,38 @@ impl Database {
     pub async fn connect(&self) -> PgConnection {
         PgConnection::connect(&self.url).await.unwrap()
     }
+
+    /// Every row of every table, as one text to search. Binary values show the text within them.
+    pub async fn dump(&self) -> String {
+        let (mut db, mut dump) = (self.connect().await, String::new());
+        sqlx::raw_sql("SET bytea_output = escape").execute(&mut db).await.unwrap();
+        let tables = sqlx::query_scalar(
+            "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+             WHERE schemaname NOT IN ('pg_catalog', 'information_schema')",
+        );
+        let tables: Vec<String> = tables.fetch_all(&mut db).await.unwrap();
+        for table in tables {
+            let rows =
+                sqlx::query_scalar(AssertSqlSafe(format!("SELECT t::text FROM {table} AS t")));
+            let rows: Vec<String> = rows.fetch_all(&mut db).await.unwrap();
+            dump.extend(rows);
+        }
+        dump
+    }
+
+    /// Makes the log long, with copies of one stream whose events interleave.
+    pub async fn clone_stream(&self, stream: &str, copies: i32) {
+        let clone = format!(
+            "BEGIN; SELECT FROM log_head FOR UPDATE;
+             INSERT INTO events
+             SELECT log_head.position + row_number() OVER (ORDER BY n + version * 100, n),
+                    gen_random_uuid(), md5(n || '{stream}')::uuid, correlation, at, version,
+                    revision, stream_kind, tenant, name, role, subject, data
+             FROM log_head, generate_series(1, {copies}) AS n, events WHERE stream_id = '{stream}';
+             UPDATE log_head SET position = (SELECT max(position) FROM events); COMMIT"
+        );
+        sqlx::raw_sql(AssertSqlSafe(clone)).execute(&mut self.connect().await).await.unwrap();
+    }
 }
 
 impl Drop for Database {

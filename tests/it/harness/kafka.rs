@@ -1,7 +1,7 @@
 use std::thread;
 
 use rdkafka::{
-    ClientConfig, Offset, TopicPartitionList,
+    ClientConfig, Message, Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions},
     client::DefaultClientContext,
     consumer::{BaseConsumer, Consumer},
@@ -58,6 +58,13 @@ impl Topics {
         config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10");
         let read = move || read_to_end(&config.create().unwrap(), &name);
         tokio::task::spawn_blocking(read).await.unwrap()
+    }
+
+    /// The keys and payloads of all that the topic holds now, as one text to search.
+    pub async fn text(&self, topic: Topic) -> String {
+        let messages = self.messages(topic).await;
+        let parts = messages.iter().flat_map(|message| [message.key(), message.payload()]);
+        parts.flatten().map(String::from_utf8_lossy).collect()
     }
 
     async fn delete(&self) -> anyhow::Result<()> {

@@ -15,6 +15,7 @@ use std::{
 
 use chrono::TimeDelta;
 use domain::permission::Caller;
+use live::Live;
 use schema::Timestamp;
 use store::{
     Clock, History, Inbox, Result, Store,
@@ -34,6 +35,7 @@ const SAVES_PER_COMMIT: usize = 1_000;
 
 struct Tracker {
     store: Store,
+    live: Live,
     history: History,
     clock: Clock,
     tracks: Tracks,
@@ -47,17 +49,18 @@ struct Tracker {
 /// Runs until something fails.
 pub async fn run(
     store: &Store,
+    live: &Live,
     history: &History,
     inbox: &Inbox,
     clock: &Clock,
 ) -> Result<Infallible> {
     let mut reader = inbox.reader().await?;
-    let mut tracker = Tracker::new(store, history, clock, Vec::new()).await?;
+    let mut tracker = Tracker::new(store, live, history, clock, Vec::new()).await?;
     loop {
         let began = Instant::now();
         let mut delivery = reader.next().await?;
         if let Some(partitions) = delivery.assigned.take() {
-            tracker = Tracker::new(store, history, clock, partitions).await?;
+            tracker = Tracker::new(store, live, history, clock, partitions).await?;
         }
         let ticks = tracker.receive(delivery).await?;
         if began.elapsed() > STALL {
@@ -76,6 +79,7 @@ pub async fn run(
 impl Tracker {
     async fn new(
         store: &Store,
+        live: &Live,
         history: &History,
         clock: &Clock,
         partitions: Vec<i32>,
@@ -83,6 +87,7 @@ impl Tracker {
         let tracks = Tracks::new(store.clone());
         Ok(Tracker {
             store: store.clone(),
+            live: live.clone(),
             history: history.clone(),
             clock: clock.clone(),
             roster: Roster::expecting(tracks.awake(&partitions).await?),
@@ -106,7 +111,7 @@ impl Tracker {
         for (partition, message) in delivery.messages {
             match &message {
                 Message::Tick(time) => _ = ticks.insert(partition, *time),
-                Message::Fixes(key, _) | Message::Replay(key, _) => {
+                Message::Fixes(key, _) | Message::Replay(key, _) | Message::Erased(key) => {
                     mail.entry(key.clone()).or_insert((partition, Vec::new())).1.push(message);
                 }
             }

@@ -118,7 +118,7 @@ impl Tracker {
         let Some(vehicle) = self.roster.get(key) else { return Ok(None) };
         let (Claimed { id, engine, .. }, (tenant, vehicle_id)) = (&vehicle.track, key);
         let Some(doubted_from) = engine.doubted_from() else { return Ok(None) };
-        let start = self.tracks.checkpoint(*id, doubted_from.min(END)).await?;
+        let start = self.tracks.start(&vehicle.track, doubted_from.min(END)).await?;
         let from = start.as_ref().map_or(BEGINNING, Checkpoint::before);
         let first_fix = self.history.next_fix(tenant, *vehicle_id, from).await?;
         let replay = engine.replay(start, first_fix, self.clock.now());

@@ -12,6 +12,7 @@ use store::{
 use telemetry::engine::{Output, Rules};
 
 use super::{Tracker, reconciler::Doubted, rules::Rulebook};
+use crate::privacy::forget_phone;
 
 /// Bounds the history that is in memory at once while engines are recovered.
 const CLAIMS_AT_ONCE: usize = 1_000;
@@ -82,7 +83,8 @@ impl Tracker {
         self.load(some).await
     }
 
-    /// Makes sure that these vehicles are held, under their own tenants' current rules.
+    /// Makes sure that these vehicles are held, under their own tenants' current rules. One that
+    /// was erased is not: its history is deleted, and whatever comes for it is dropped.
     pub(super) async fn load(&mut self, wanted: Vec<(Key, i32)>) -> Result<()> {
         let mut by_tenant: HashMap<TenantId, Vec<(VehicleId, i32)>> = HashMap::new();
         for ((tenant, vehicle), partition) in wanted {
@@ -105,6 +107,17 @@ impl Tracker {
         let versions =
             |id| (book.version(), registered.get(&id).map_or(Version::EMPTY, |it| it.version));
         let rules = |id| book.rules(registered.get(&id).map(|it| &it.state));
+
+        let (erased, wanted): (Vec<_>, Vec<_>) = (wanted.into_iter())
+            .partition(|(id, _)| registered.get(id).is_some_and(|vehicle| vehicle.is_erased));
+        // Only a vehicle's one owner can do this with no fix slipping in behind.
+        for (id, _) in erased {
+            vehicles.remove(&(tenant.clone(), id));
+            self.store.erase_track(&tenant, id).await?;
+            if let Err(error) = forget_phone(&self.store, &self.live, &tenant, id.shipper()).await {
+                tracing::warn!(vehicle = %id, %error, "an erased vehicle may still be on the map");
+            }
+        }
 
         let mut missing = Vec::new();
         for (id, partition) in wanted {

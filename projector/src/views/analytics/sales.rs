@@ -81,6 +81,10 @@ impl View for Sales {
         NoColumns {}
     }
 
+    fn is_finished(sale: &Sale) -> bool {
+        sale.delivered.is_some()
+    }
+
     async fn save_extra(db: &mut PgConnection, changes: Changes) -> Result<()> {
         changes.save(db, "sales_tallies").await
     }

@@ -1,0 +1,41 @@
+//! The bulk of a rebuild. Nobody reads the new copy yet, so a stream stays in memory until it has
+//! finished, and most rows are written once.
+
+use schema::{Event, Position};
+use sqlx::PgConnection;
+use store::{Record, Store};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{PAGE, Report, note};
+use crate::{Result, View, sheet::Sheet};
+
+/// This is what bounds a rebuild's memory.
+const MAX_OPEN_STREAMS: usize = 100_000;
+
+/// Folds the log from its start into a view that is empty.
+pub async fn fill<V: View>(
+    store: &Store,
+    db: &mut PgConnection,
+    through: Position,
+    report: Report<'_>,
+) -> Result<()> {
+    let end_of = |after: Position| Position(after.0 + PAGE as i64).min(through);
+    let read_page = |after: Position| {
+        let (store, end) = (store.clone(), end_of(after));
+        let read = async move { store.read_kind(V::Event::STREAM, after, end).await };
+        AbortOnDropHandle::new(tokio::spawn(read))
+    };
+
+    let (mut sheet, mut position) = (Sheet::<V>::new(), Position::START);
+    let mut next_page = read_page(position);
+    while position < through {
+        position = end_of(position);
+        let page: Vec<Record> = (&mut next_page).await??;
+        next_page = read_page(position);
+        sheet.fold(store, db, &Vec::from_iter(&page)).await?;
+        let writes_all = position == through || sheet.open_streams() > MAX_OPEN_STREAMS;
+        sheet.write(db, if writes_all { |_| true } else { V::is_finished }).await?;
+        note(db, V::NAME, position, report).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Fills a new copy of a view from the log while the old one serves, then swaps them.
+//!
+//! The new copy holds the whole log at the swap, so the feed overlaps it and misses nothing. Until
+//! then nothing depends on it, so a rebuild that is killed leaves only a copy to throw away.
+
+mod fill;
+mod swap;
+
+use std::time::Duration;
+
+use schema::Position;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use store::Store;
+
+pub(crate) use self::fill::fill;
+use crate::{Projection, Result, apply::is_bad_data, projections};
+
+const PAGE: usize = 10_000;
+/// Readers wait during each try at a swap, so they get most of the time between tries.
+const SWAP_PAUSE: Duration = Duration::from_secs(1);
+
+/// Is told each position of the log that a rebuild reaches.
+pub(crate) type Report<'a> = &'a (dyn Fn(Position) + Sync);
+
+/// The views that are missing, or that another release built differently.
+pub async fn outdated(store: &Store) -> Result<Vec<Projection>> {
+    let built = sqlx::query_as("SELECT name, shape FROM views").fetch_all(store.pool()).await?;
+    let is_built = |view: &Projection| built.contains(&(view.name.to_owned(), view.shape));
+    Ok(projections().into_iter().filter(|view| !is_built(view)).collect())
+}
+
+/// Builds the views that are [`outdated`], and throws away what killed rebuilds have left.
+pub async fn ensure_views(store: &Store) -> Result<()> {
+    let mut db = store.own_connection().await?;
+    let abandoned = sqlx::query_scalar(
+        "SELECT name FROM rebuilds WHERE pg_try_advisory_lock(hashtextextended('rebuild ' || name, 0))",
+    );
+    let abandoned: Vec<String> = abandoned.fetch_all(&mut db).await?;
+    for name in abandoned {
+        let drop = format!("DROP SCHEMA IF EXISTS rebuild_{name} CASCADE");
+        sqlx::raw_sql(AssertSqlSafe(drop)).execute(&mut db).await?;
+        sqlx::query("DELETE FROM rebuilds WHERE name = $1").bind(name).execute(&mut db).await?;
+    }
+    for view in outdated(store).await? {
+        take_turn(&mut db, &view).await?;
+        // Another node may have had its turn first.
+        if outdated(store).await?.iter().any(|still| still.name == view.name) {
+            tracing::debug!(view = view.name, "building");
+            build(store, &mut db, &view, &|_| {}).await?;
+        }
+    }
+    Ok(db.close().await?)
+}
+
+/// Replays the whole log into a view, reporting each position that it reaches.
+pub async fn rebuild(store: &Store, view: &Projection, report: Report<'_>) -> Result<()> {
+    let mut db = store.own_connection().await?;
+    take_turn(&mut db, view).await?;
+    build(store, &mut db, view, report).await?;
+    Ok(db.close().await?)
+}
+
+/// Waits for any other rebuild of the view, and gives up every turn that it had. A turn also ends
+/// with its connection.
+async fn take_turn(db: &mut PgConnection, view: &Projection) -> Result<()> {
+    sqlx::raw_sql("SELECT pg_advisory_unlock_all()").execute(&mut *db).await?;
+    let lock = sqlx::query("SELECT pg_advisory_lock(hashtextextended('rebuild ' || $1, 0))");
+    lock.bind(view.name).execute(db).await?;
+    Ok(())
+}
+
+async fn build(
+    store: &Store,
+    db: &mut PgConnection,
+    view: &Projection,
+    report: Report<'_>,
+) -> Result<()> {
+    let home: String =
+        sqlx::query_scalar("SELECT quote_ident(current_schema())").fetch_one(&mut *db).await?;
+    create(db, view, &home, report).await?;
+    let mut position = store.head().await?;
+    if position > Position::START {
+        match fill_then_index(store, db, view, position, report).await {
+            // Only the slower way below can tell which stream Postgres refuses, and park it.
+            Err(error) if is_bad_data(&error) => {
+                create(db, view, &home, report).await?;
+                position = Position::START;
+            }
+            filled => filled?,
+        }
+    }
+    loop {
+        let head = store.head().await?;
+        let is_close = head.0 - position.0 < PAGE as i64;
+        while position < head {
+            let mut transaction = db.begin().await?;
+            position = step(store, &mut transaction, view, position).await?;
+            transaction.commit().await?;
+            note(db, view.name, position, report).await?;
+        }
+        if is_close {
+            if swap::try_swap(store, db, view, &home, position).await? {
+                break;
+            }
+            tokio::time::sleep(SWAP_PAUSE).await;
+        }
+    }
+    sqlx::raw_sql("RESET search_path").execute(db).await?;
+    Ok(())
+}
+
+/// The copy has the same table names in a schema of its own, which this session looks in first.
+async fn create(
+    db: &mut PgConnection,
+    Projection { name, tables, .. }: &Projection,
+    home: &str,
+    report: Report<'_>,
+) -> Result<()> {
+    note(db, name, Position::START, report).await?;
+    let create = format!(
+        "DROP SCHEMA IF EXISTS rebuild_{name} CASCADE;
+         CREATE SCHEMA rebuild_{name};
+         SET search_path = rebuild_{name}, {home};
+         SET synchronous_commit = off;
+         SET maintenance_work_mem = '256MB';
+         CREATE TABLE {name}_parked (id uuid PRIMARY KEY, tenant text NOT NULL, fault text NOT NULL);
+         {tables}"
+    );
+    sqlx::raw_sql(AssertSqlSafe(create)).execute(db).await?;
+    Ok(())
+}
+
+/// An index is far quicker to make at once than row by row. Those of the view's other tables stay,
+/// since the view may look rows up by them.
+async fn fill_then_index(
+    store: &Store,
+    db: &mut PgConnection,
+    view: &Projection,
+    through: Position,
+    report: Report<'_>,
+) -> Result<()> {
+    let indexes = sqlx::query_as(
+        "SELECT string_agg('DROP INDEX ' || indexrelid::regclass, ';'),
+                string_agg(pg_get_indexdef(indexrelid), ';')
+         FROM pg_index WHERE indrelid = $1::text::regclass AND NOT indisunique",
+    );
+    let (drop, create): (Option<String>, Option<String>) =
+        indexes.bind(view.name).fetch_one(&mut *db).await?;
+    sqlx::raw_sql(AssertSqlSafe(drop.unwrap_or_default())).execute(&mut *db).await?;
+    (view.fill)(store, db, through, report).await?;
+    let finish = format!("{}; ANALYZE {}", create.unwrap_or_default(), view.name);
+    sqlx::raw_sql(AssertSqlSafe(finish)).execute(db).await?;
+    Ok(())
+}
+
+/// Applies the next page of the log as a runner would, and returns the position reached.
+async fn step(
+    store: &Store,
+    transaction: &mut PgConnection,
+    view: &Projection,
+    after: Position,
+) -> Result<Position> {
+    let records = store.read_after(after, PAGE).await?;
+    (view.apply)(store, transaction, &records).await?;
+    Ok(records.last().map_or(after, |last| last.position))
+}
+
+/// Tells whoever asked for the rebuild, and anyone who looks, how far it has come.
+async fn note(
+    db: &mut PgConnection,
+    view: &str,
+    position: Position,
+    report: Report<'_>,
+) -> Result<()> {
+    let note = sqlx::query(
+        "INSERT INTO rebuilds VALUES ($1, pg_backend_pid(), $2)
+         ON CONFLICT (name) DO UPDATE SET pid = excluded.pid, position = $2",
+    );
+    note.bind(view).bind(position.0).execute(db).await?;
+    report(position);
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! The one way from events to rows: streams are folded in memory, and then written.
+//!
+//! It relies only on order within a stream. What the view has seen is ignored, and what it has
+//! missed is fetched from the log.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use schema::{Event, Position, TenantId, Version};
+use sqlx::{AssertSqlSafe, PgConnection};
+use store::{Record, Store};
+use uuid::Uuid;
+
+use crate::{
+    Error, Result, View,
+    rows::{self, NewRow},
+};
+
+/// The streams of a view that have been opened and not yet written.
+pub struct Sheet<V: View> {
+    streams: HashMap<Uuid, Stream<V>>,
+    extra: Option<V::Extra>,
+}
+
+struct Stream<V: View> {
+    tenant: TenantId,
+    /// That of its row in the table, if it has one.
+    stored: Version,
+    version: Version,
+    /// With the position of its first event.
+    state: Option<(V::State, Position)>,
+    /// It has been read from the log to its end.
+    is_filled: bool,
+    /// Why it can go no further.
+    fault: Option<Box<Error>>,
+}
+
+impl<V: View> Stream<V> {
+    fn new(tenant: TenantId) -> Self {
+        let (stored, version) = (Version::EMPTY, Version::EMPTY);
+        Stream { tenant, stored, version, state: None, is_filled: false, fault: None }
+    }
+
+    /// Folds in the event if it is the next.
+    fn offer(&mut self, record: &Record, extra: &mut Option<V::Extra>) {
+        if self.fault.is_none() && record.version == self.version.next() {
+            self.fault = self.fold(record, extra.get_or_insert_default()).err().map(Box::new);
+        }
+    }
+
+    fn fold(&mut self, record: &Record, extra: &mut V::Extra) -> Result<()> {
+        let event = record.decode()?;
+        let (state, first) = self.state.take().unzip();
+        let state = V::fold(state, &event, record, extra).ok_or(Error::Headless(record.stream))?;
+        self.state = Some((state, first.unwrap_or(record.position)));
+        self.version = record.version;
+        Ok(())
+    }
+
+    fn changed_row(&self, id: Uuid) -> Option<NewRow<'_, V>> {
+        let (state, position) = self.state.as_ref().filter(|_| self.version > self.stored)?;
+        Some(NewRow { id, tenant: &self.tenant, version: self.version, position: *position, state })
+    }
+}
+
+impl<V: View> Sheet<V> {
+    pub fn new() -> Self {
+        Sheet { streams: HashMap::new(), extra: None }
+    }
+
+    pub fn open_streams(&self) -> usize {
+        self.streams.len()
+    }
+
+    /// The events must all be of the view's kind.
+    pub async fn fold(
+        &mut self,
+        store: &Store,
+        db: &mut PgConnection,
+        records: &[&Record],
+    ) -> Result<()> {
+        let mut opened = vec![];
+        for record in records {
+            if let Entry::Vacant(entry) = self.streams.entry(record.stream.id) {
+                entry.insert(Stream::new(record.tenant.clone()));
+                opened.push(record.stream.id);
+            }
+        }
+        self.read_rows(db, &opened).await?;
+        for record in records {
+            let Some(stream) = self.streams.get_mut(&record.stream.id) else { continue };
+            stream.offer(record, &mut self.extra);
+            if stream.fault.is_none() && record.version > stream.version {
+                self.fill(store, record.stream.id).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Folds in all that the log holds of one stream.
+    pub async fn catch_up(
+        &mut self,
+        store: &Store,
+        db: &mut PgConnection,
+        (id, tenant): &(Uuid, TenantId),
+    ) -> Result<()> {
+        self.streams.insert(*id, Stream::new(tenant.clone()));
+        self.read_rows(db, &[*id]).await?;
+        self.fill(store, *id).await
+    }
+
+    /// Writes and closes the streams whose state is chosen, and parks those that are at fault.
+    pub async fn write(
+        &mut self,
+        db: &mut PgConnection,
+        is_chosen: fn(&V::State) -> bool,
+    ) -> Result<()> {
+        let closes = |_: &Uuid, stream: &mut Stream<V>| {
+            stream.fault.is_some()
+                || stream.state.as_ref().is_none_or(|(state, _)| is_chosen(state))
+        };
+        let closed: Vec<_> = self.streams.extract_if(closes).collect();
+        let ids = |is_wanted: fn(&Stream<V>) -> bool| -> Vec<Uuid> {
+            closed.iter().filter(|(_, stream)| is_wanted(stream)).map(|(id, _)| *id).collect()
+        };
+
+        let replaced = ids(|it| it.stored > Version::EMPTY && it.version > it.stored);
+        let changed: Vec<_> = closed.iter().filter_map(|(id, it)| it.changed_row(*id)).collect();
+        rows::delete(db, V::NAME, &replaced).await?;
+        rows::copy(db, &changed).await?;
+        if let Some(extra) = self.extra.take() {
+            V::save_extra(db, extra).await?;
+        }
+
+        // A parked stream falls behind, so it is always one that had to be filled from the log.
+        rows::delete(db, &format!("{}_parked", V::NAME), &ids(|it| it.is_filled)).await?;
+        for (id, stream) in &closed {
+            if let Some(fault) = &stream.fault {
+                park::<V>(db, *id, &stream.tenant, fault).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_rows(&mut self, db: &mut PgConnection, ids: &[Uuid]) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let select = format!(
+            "SELECT id, version, position, state::text FROM {} WHERE id = ANY ($1)",
+            V::NAME
+        );
+        let rows: Vec<(Uuid, i32, i64, String)> =
+            sqlx::query_as(AssertSqlSafe(select)).bind(ids).fetch_all(db).await?;
+        for (id, version, position, state) in rows {
+            let Some(stream) = self.streams.get_mut(&id) else { continue };
+            (stream.stored, stream.version) = (Version(version), Version(version));
+            match serde_json::from_str(&state) {
+                Ok(state) => stream.state = Some((state, Position(position))),
+                Err(error) => stream.fault = Some(Box::new(error.into())),
+            }
+        }
+        Ok(())
+    }
+
+    async fn fill(&mut self, store: &Store, id: Uuid) -> Result<()> {
+        let Some(stream) = self.streams.get_mut(&id) else { return Ok(()) };
+        let missed = store.read_streams(&stream.tenant, V::Event::STREAM, [(id, stream.version)]);
+        missed.await?.iter().for_each(|record| stream.offer(record, &mut self.extra));
+        stream.is_filled = true;
+        Ok(())
+    }
+}
+
+pub async fn park<V: View>(
+    db: &mut PgConnection,
+    id: Uuid,
+    tenant: &TenantId,
+    fault: &Error,
+) -> Result<()> {
+    tracing::error!(view = V::NAME, stream = %id, %fault, "a stream is parked");
+    let park = format!(
+        "INSERT INTO {}_parked VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET fault = $3",
+        V::NAME
+    );
+    let park = sqlx::query(AssertSqlSafe(park)).bind(id).bind(tenant.as_str());
+    park.bind(fault.to_string().replace('\0', "")).execute(db).await?;
+    Ok(())
+}

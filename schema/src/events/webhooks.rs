@@ -1,0 +1,51 @@
+//! Where a tenant has its events sent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, Fingerprint, StreamKind, WebhookId, WebhooksId};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+pub enum WebhooksEvent {
+    /// Its [`Address`] is stored beside it.
+    WebhookAdded {
+        webhook: WebhookId,
+        request: Fingerprint,
+        events: Vec<String>,
+    },
+    /// Its new [`Address`] is stored beside it.
+    WebhookMoved {
+        webhook: WebhookId,
+    },
+    WebhookEventsChosen {
+        webhook: WebhookId,
+        events: Vec<String>,
+    },
+    WebhookPaused {
+        webhook: WebhookId,
+    },
+    WebhookResumed {
+        webhook: WebhookId,
+    },
+    WebhookSecretRotated {
+        webhook: WebhookId,
+    },
+    WebhookRemoved {
+        webhook: WebhookId,
+    },
+}
+
+impl Event for WebhooksEvent {
+    const STREAM: StreamKind = StreamKind::Webhooks;
+    type Id = WebhooksId;
+
+    fn takes_personal_data(&self) -> bool {
+        matches!(self, Self::WebhookAdded { .. } | Self::WebhookMoved { .. })
+    }
+}
+
+/// Kept as personal data is, since a URL can hold a password or a token.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Address {
+    pub webhook: WebhookId,
+    pub url: String,
+}
