@@ -2,12 +2,15 @@
 
 use std::{
     fs,
+    num::NonZeroU32,
     os::unix::fs::{MetadataExt, chown},
     path::{Path, PathBuf},
     process::Command,
 };
 
 use anyhow::Context;
+use aws_lc_rs::{digest, hmac, pbkdf2};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use nix::unistd::{Uid, User};
 
 use super::{
@@ -74,7 +77,7 @@ fn initialise(
         fs::remove_dir_all(&unfinished)?;
     }
     let password_file = launch.folder.join("password");
-    fs::write(&password_file, password)?;
+    fs::write(&password_file, verifier(password))?;
     let (user, group) = launch.account.unzip();
     chown(&password_file, user, group)?;
 
@@ -84,6 +87,24 @@ fn initialise(
     launch.run(&initdb)?;
     fs::remove_file(password_file)?;
     Ok(fs::rename(unfinished, launch.folder.join("cluster"))?)
+}
+
+/// The password as Postgres stores it (RFC 5803), with one round of hashing. The usual 4,096 protect
+/// a password that can be guessed, and would cost a debug build a tenth of a second a connection.
+fn verifier(password: &str) -> String {
+    let (salt, mut salted) = (rand::random::<[u8; 16]>(), [0; 32]);
+    pbkdf2::derive(
+        pbkdf2::PBKDF2_HMAC_SHA256,
+        NonZeroU32::MIN,
+        &salt,
+        password.as_bytes(),
+        &mut salted,
+    );
+    let key = |name: &str| hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &salted), name.as_bytes());
+    let stored = digest::digest(&digest::SHA256, key("Client Key").as_ref());
+    let [salt, stored, server] = [&salt[..], stored.as_ref(), key("Server Key").as_ref()]
+        .map(|part| BASE64_STANDARD.encode(part));
+    format!("SCRAM-SHA-256$1:{salt}${stored}:{server}")
 }
 
 /// Postgres refuses to run as root. Gives the folder to an ordinary account, unless one has it.
