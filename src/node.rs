@@ -5,6 +5,7 @@ use std::{convert::Infallible, fmt::Display, net::SocketAddr, time::Duration};
 use anyhow::{Context, bail};
 use api::Signer;
 use command::{Commands, intake::Intake};
+use futures_util::FutureExt;
 use query::Reads;
 use store::{Clock, History, Inbox, Lease, Store, kafka};
 use tokio::{net::TcpListener, task::JoinSet, time};
@@ -178,7 +179,7 @@ impl Node {
                 .keep("subscriptions", reads.clone(), |reads| async move { reads.fan_out().await });
             let serving =
                 api::serve(listener, config, reads, commands, intake, node.stop_serving.clone());
-            node.vital.spawn(async { serving.await.context("the API failed") });
+            node.vital.spawn(serving.map(Ok));
         }
         Ok(node)
     }

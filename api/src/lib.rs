@@ -1,6 +1,7 @@
 //! The HTTP edge: tokens, limits, mutations, REST, SSE and the tracker endpoints.
 
 mod access;
+mod connections;
 mod console;
 mod graphql;
 mod health;
@@ -9,7 +10,6 @@ mod mutation;
 mod rest;
 
 use std::{
-    io,
     net::{IpAddr, SocketAddr},
     sync::{Arc, atomic::AtomicBool},
     time::Duration,
@@ -19,8 +19,8 @@ use axum::{
     Router,
     extract::{ConnectInfo, DefaultBodyLimit, FromRequestParts},
     http::{HeaderName, HeaderValue, Method, header, request::Parts},
+    middleware,
     routing::get,
-    serve::ListenerExt,
 };
 use command::{Commands, Rate, intake::Intake, webhooks::Targets};
 use futures_util::future::BoxFuture;
@@ -75,7 +75,7 @@ pub fn serve(
     commands: Commands,
     intake: Intake,
     stopping: CancellationToken,
-) -> BoxFuture<'static, io::Result<()>> {
+) -> BoxFuture<'static, ()> {
     let gate = Arc::new(Gate::new(
         config.signer,
         config.provider,
@@ -107,20 +107,14 @@ pub fn serve(
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(middleware::from_fn(connections::answer_in_time))
         .layer(cors(config.cors_origins))
         .with_state(Arc::new(api))
         .fallback_service(console::routes(config.map_style));
-    let listener = listener.tap_io(|connection| {
-        if let Err(error) = connection.set_nodelay(true) {
-            tracing::debug!(%error, "cannot set TCP_NODELAY");
-        }
-    });
-    let service = routes.into_make_service_with_connect_info::<SocketAddr>();
     Box::pin(async move {
-        axum::serve(listener, service).with_graceful_shutdown(stopping.cancelled_owned()).await?;
+        connections::accept(listener, routes, &sockets, &stopping).await;
         sockets.close();
         sockets.wait().await;
-        Ok(())
     })
 }
 

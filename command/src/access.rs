@@ -37,7 +37,10 @@ impl Command for ChangeSettings {
             ChangeSettings::RotatePaymentSecret => SettingsCommand::RotatePaymentSecret,
             ChangeSettings::Deactivate(subject) => {
                 let subject = input::subject("subject", subject)?;
-                if [&caller.subject, &caller.party].contains(&&subject) {
+                if [&caller.subject, &caller.party]
+                    .map(Subject::canonical)
+                    .contains(&subject.canonical())
+                {
                     return Err(Rejection::invalid(
                         "subject",
                         "is you, and you would be locked out",

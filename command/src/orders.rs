@@ -210,8 +210,7 @@ impl ChangeOrder {
 
 async fn active_shipper(unit: &mut Unit<'_>, id: ShipperId) -> Result<ShipperId> {
     unit.load::<Shipper>(id).await?;
-    let is_deactivated =
-        unit.settings().await?.deactivated.contains(&id.to_string().as_str().into());
+    let is_deactivated = unit.settings().await?.is_deactivated(&id.to_string().as_str().into());
     if is_deactivated { Err(Rejection::ShipperUnavailable.into()) } else { Ok(id) }
 }
 

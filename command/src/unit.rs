@@ -116,7 +116,14 @@ impl<'a> Unit<'a> {
 
         let mut events = Vec::with_capacity(decided.len());
         for (event, at) in decided {
-            let new = NewEvent::new(&event)?;
+            let new = match NewEvent::new(&event) {
+                Err(store::Error::TooLarge { most }) => {
+                    return Err(
+                        Rejection::LimitReached { what: "bytes in one change", most }.into()
+                    );
+                }
+                encoded => encoded?,
+            };
             events.push(match personal.take_if(|_| event.takes_personal_data()) {
                 Some(personal) => new.with_personal(personal)?,
                 None => new,

@@ -91,9 +91,13 @@ impl Settings {
     }
 
     pub fn admits(&self, caller: &Caller) -> bool {
-        !self.deactivated.contains(&caller.subject)
-            && !self.deactivated.contains(&caller.party)
+        !self.is_deactivated(&caller.subject)
+            && !self.is_deactivated(&caller.party)
             && !caller.grant.is_some_and(|grant| self.barred.contains_key(&grant))
+    }
+
+    pub fn is_deactivated(&self, subject: &Subject) -> bool {
+        !self.deactivated.is_empty() && self.deactivated.contains(&subject.canonical())
     }
 }
 
@@ -134,10 +138,11 @@ impl Aggregate for Settings {
                 (policies != self.policies).then_some(SettingsEvent::PoliciesChanged(policies))
             }
             SettingsCommand::RotatePaymentSecret => Some(SettingsEvent::PaymentSecretRotated {}),
-            SettingsCommand::Deactivate(subject) => (!self.deactivated.contains(&subject))
-                .then_some(SettingsEvent::SubjectDeactivated { subject }),
-            SettingsCommand::Reactivate(subject) => (self.deactivated.contains(&subject))
-                .then_some(SettingsEvent::SubjectReactivated { subject }),
+            SettingsCommand::Deactivate(subject) => (!self.is_deactivated(&subject))
+                .then(|| SettingsEvent::SubjectDeactivated { subject: subject.canonical() }),
+            SettingsCommand::Reactivate(subject) => self
+                .is_deactivated(&subject)
+                .then(|| SettingsEvent::SubjectReactivated { subject: subject.canonical() }),
             SettingsCommand::Bar(grant) => {
                 (!self.barred.contains_key(&grant)).then_some(SettingsEvent::GrantBarred { grant })
             }

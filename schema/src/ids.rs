@@ -190,6 +190,13 @@ impl Default for Region {
     }
 }
 
+impl Subject {
+    /// An id can be spelt in capitals, or without its hyphens, and still names the same thing.
+    pub fn canonical(&self) -> Subject {
+        Uuid::try_parse(&self.0).map_or_else(|_| self.clone(), |id| Subject(id.to_string().into()))
+    }
+}
+
 impl TenantId {
     pub fn fleet(&self) -> FleetId {
         FleetId::derive(self, &[])

@@ -7,7 +7,10 @@ use schema::{
 use serde::Serialize;
 use sqlx::PgConnection;
 
-use crate::{Record, Result};
+use crate::{Error, Record, Result};
+
+/// Kafka takes messages of a million bytes by default, and one that it refused would stop the relay.
+const MAX_EVENT_BYTES: usize = 900_000;
 
 /// Changes to any number of one tenant's streams, made all together or not at all.
 #[derive(Debug)]
@@ -43,7 +46,11 @@ pub enum Outcome {
 
 impl NewEvent {
     pub fn new<E: Event>(event: &E) -> Result<NewEvent> {
-        Ok(NewEvent { id: EventId::generate(), payload: Payload::encode(event)?, personal: None })
+        let payload = Payload::encode(event)?;
+        if payload.data.get().len() > MAX_EVENT_BYTES {
+            return Err(Error::TooLarge { most: MAX_EVENT_BYTES });
+        }
+        Ok(NewEvent { id: EventId::generate(), payload, personal: None })
     }
 
     /// Stores this beside the event, where it can be erased and never reaches Kafka.

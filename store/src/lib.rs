@@ -66,6 +66,8 @@ pub enum Error {
     /// It may still land. Its retry will then find that it has nothing to add.
     #[error("an append was not confirmed: {0}")]
     Unconfirmed(String),
+    #[error("an event has more than {most} bytes")]
+    TooLarge { most: usize },
     #[error("another node has taken over {0}")]
     Deposed(String),
     #[error("the topic {0} has lost what it held, and will be filled again")]

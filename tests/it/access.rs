@@ -107,10 +107,11 @@ async fn deactivation_shuts_out_requests_and_open_subscriptions_at_once() {
 
     let deactivate = "mutation($id: ID!) { deactivate(subject: $id) { deactivated } }";
     assert_eq!(
-        admin.ok(deactivate, json!({ "id": shipper.id })).await["deactivated"],
+        admin.ok(deactivate, json!({ "id": shipper.id.to_uppercase() })).await["deactivated"],
         json!([shipper.id])
     );
     assert!(!is_let_in(&shipper).await);
+    assert!(!is_let_in(&app.user(Role::Shipper, &shipper.id.replace('-', ""))).await);
     kitchen.staff.act("markReady", &order).await.unwrap();
     assert!(matches!(updates.outcome().await, Err(ClientError::Closed { code: 4403, .. })));
     assert_eq!(admin.read(&order, "shipper { online }").await["shipper"]["online"], false);

@@ -129,3 +129,23 @@ async fn text_in_any_script_comes_back_unchanged() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_position_with_its_coordinates_swapped_names_the_field() {
+    let app = App::start().await;
+    let swapped = "mutation { reportLocation(input: { lat: 106.7, lng: 10.78 }) }";
+    assert_eq!(app.shipper().await.refused(swapped, json!({})).await["field"], "lat");
+}
+
+#[tokio::test]
+async fn a_change_too_large_for_a_message_is_refused_before_it_is_stored() {
+    let app = App::start().await;
+    let kitchen = app.kitchen().await;
+    let long = |n: usize| format!("{n:é<200}");
+    let options: Vec<_> = (0..100).map(|n| json!({ "name": long(n) })).collect();
+    let groups: Vec<_> = (0..20).map(|n| json!({ "name": long(n), "options": options })).collect();
+    let dish =
+        json!({ "restaurantId": kitchen.id, "name": "A", "price": "1", "optionGroups": groups });
+    let add = "mutation($input: AddDishInput!) { addDish(input: $input) { id } }";
+    assert_eq!(kitchen.staff.refused(add, json!({ "input": dish })).await["code"], "LIMIT_REACHED");
+}

@@ -178,3 +178,34 @@ async fn a_socket_holds_two_hundred_subscriptions_and_is_told_to_retry_at_shutdo
     app.node.stop().await.unwrap();
     assert!(matches!(socket.next::<Value>().await, Err(ClientError::Closed { code: 1012, .. })));
 }
+
+#[tokio::test]
+async fn a_page_size_variable_may_be_left_out() {
+    let app = App::start().await;
+    let (kitchen, customer) = (app.kitchen().await, app.customer());
+    kitchen.order(&customer).await;
+    kitchen.order(&customer).await;
+    app.settle().await;
+    for (declaration, size) in [("$n: Int", 2), ("$n: Int = 1", 1)] {
+        let query = format!("query({declaration}) {{ orders(first: $n) {{ nodes {{ id }} }} }}");
+        assert_eq!(customer.ok(&query, json!({})).await["nodes"].as_array().unwrap().len(), size);
+    }
+}
+
+#[tokio::test]
+async fn subscriptions_that_nobody_reads_hold_no_database_connection() {
+    let app = App::start().await;
+    let (kitchen, customer) = (app.kitchen().await, app.customer());
+    let order = kitchen.order_with(&customer, json!({ "note": "x".repeat(2000) })).await;
+    // Together these are far more than the socket's buffers hold.
+    let notes: String = (0..100).map(|n| format!("n{n}: note ")).collect();
+    let query = format!("subscription($id: ID!) {{ orderStatus(orderId: $id) {{ {notes} }} }}");
+    let mut unread = customer.client.socket().await.unwrap();
+    for n in 0..100 {
+        unread.subscribe(&n.to_string(), &query, json!({ "id": order })).await.unwrap();
+    }
+    in_time("the first answer", unread.next::<Value>()).await.unwrap();
+    let pool = app.node.store.pool();
+    let whole_pool = (0..pool.options().get_max_connections()).map(|_| pool.acquire());
+    assert!(join_all(whole_pool).await.iter().all(Result::is_ok));
+}

@@ -126,6 +126,14 @@ async fn a_shipper_sees_the_door_only_while_fetching_or_carrying() {
     ben.act("pickUpOrder", &order).await.unwrap();
     ben.act("deliverOrder", &order).await.unwrap();
     assert_eq!(ben.read(&order, door).await, json!({ "dropoff": null }));
+
+    let replay = "subscription($id: ID!) { orderStatus(orderId: $id, afterVersion: 3) { eta dropoff { address } } }";
+    let mut past = ben.subscribe(replay, json!({ "id": order })).await;
+    assert_eq!(
+        past.next().await,
+        json!({ "eta": null, "dropoff": null }),
+        "a replay shows no more"
+    );
 }
 
 #[tokio::test]

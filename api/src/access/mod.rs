@@ -3,7 +3,7 @@
 mod provider;
 mod signer;
 
-use std::{num::NonZeroU32, sync::Arc};
+use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use axum::http::{HeaderMap, header};
 use chrono::Utc;
@@ -13,6 +13,7 @@ use jsonwebtoken::Algorithm;
 use query::{Problem, Result};
 use schema::{Role, Subject, TenantId, Timestamp};
 use store::Store;
+use tokio_util::task::AbortOnDropHandle;
 
 pub use self::{
     provider::{Provider, ProviderError},
@@ -21,6 +22,7 @@ pub use self::{
 use crate::ClientIp;
 
 const MAX_TOKEN_BYTES: usize = 8 << 10;
+const RECHECK_IDLE_SESSIONS: Duration = Duration::from_secs(5);
 const CACHED_TOKENS: usize = 100_000;
 const GUESTS_PER_ADDRESS: Rate = Rate::PerMinute(NonZeroU32::new(2).unwrap());
 const GUESTS_PER_TENANT: Rate = Rate::PerMinute(NonZeroU32::new(600).unwrap());
@@ -104,16 +106,22 @@ impl Gate {
         }
     }
 
-    /// Ends when the session no longer holds.
-    pub async fn lapse(&self, session: &Session) -> Problem {
-        const RECHECK: std::time::Duration = std::time::Duration::from_secs(5);
-        loop {
-            let left = (session.expires_at - Utc::now()).to_std().unwrap_or_default();
-            tokio::time::sleep(left.min(RECHECK)).await;
-            if let Err(problem) = self.confirm(session).await {
-                return problem;
+    /// Ends when the session no longer holds. It is a task, so that no slow client can hold it up.
+    pub fn lapse(
+        self: &Arc<Self>,
+        session: &Arc<Session>,
+    ) -> impl Future<Output = Problem> + use<> {
+        let (gate, session) = (self.clone(), session.clone());
+        let watching = AbortOnDropHandle::new(tokio::spawn(async move {
+            loop {
+                let left = (session.expires_at - Utc::now()).to_std().unwrap_or_default();
+                tokio::time::sleep(left.min(RECHECK_IDLE_SESSIONS)).await;
+                if let Err(problem) = gate.confirm(&session).await {
+                    return problem;
+                }
             }
-        }
+        }));
+        async { watching.await.unwrap_or_else(Problem::unavailable) }
     }
 
     async fn verify(&self, token: &str) -> Result<Arc<Session>> {

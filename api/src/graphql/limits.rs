@@ -2,10 +2,16 @@
 //!
 //! The library's own checks come too late: its parser recurses, and its validation expands fragments.
 
-use async_graphql::parser::{
-    self,
-    types::{ExecutableDocument, Selection, SelectionSet},
+use std::collections::{HashMap, HashSet};
+
+use async_graphql::{
+    Name, Positioned, Variables,
+    parser::{
+        self,
+        types::{Directive, ExecutableDocument, OperationType, Selection, SelectionSet},
+    },
 };
+use async_graphql_value::{ConstValue, Value};
 use query::{Problem, Result};
 
 /// Each field costs one, times the size of each page that it is in.
@@ -19,11 +25,22 @@ const MAX_ROOT_FIELDS: usize = 100;
 const MAX_DEFINITIONS: usize = 200;
 /// Arguments, variables and directives. Validation compares some of them pair by pair.
 const MAX_NAMED_VALUES: usize = 10_000;
+/// A value is copied at each of its uses, so it counts once for each.
+const MAX_ARGUMENT_BYTES: usize = 2 << 20;
 /// Introspection's lists lead back to types, so each one nested multiplies the answer.
 const INTROSPECTION_LISTS: [&str; 4] = ["fields", "inputFields", "interfaces", "possibleTypes"];
 const MAX_INTROSPECTION_LISTS: usize = 2;
 
-pub fn parse(query: &str) -> Result<ExecutableDocument> {
+pub struct Document {
+    pub parsed: ExecutableDocument,
+    /// The variables that are passed as `first`.
+    pub page_sizes: HashSet<Name>,
+    /// Once fragments are expanded.
+    literal_bytes: usize,
+    variable_uses: HashMap<Name, usize>,
+}
+
+pub fn parse(query: &str) -> Result<Document> {
     check_punctuation(query)?;
     let document = parser::parse_query(query)
         .map_err(|error| Problem::malformed(shorten(error.to_string())))?;
@@ -32,20 +49,98 @@ pub fn parse(query: &str) -> Result<ExecutableDocument> {
         MAX_DEFINITIONS,
         "definitions",
     )?;
-    let mut walk = Walk { document: &document, selections: 0, root_fields: 0 };
-    for (_, operation) in document.operations.iter() {
+    let mut walk = Walk {
+        document: &document,
+        selections: 0,
+        root_fields: 0,
+        arguments: Arguments::default(),
+    };
+    for (_, Positioned { node: operation, .. }) in document.operations.iter() {
+        let roots = &operation.selection_set.node.items[..];
+        let is_one_field = matches!(roots, [Positioned { node: Selection::Field(_), .. }]);
+        if operation.ty == OperationType::Subscription && !is_one_field {
+            return Err(Problem::malformed(
+                "a subscription must select exactly one field, with no fragment",
+            ));
+        }
         walk.root_fields = 0;
-        walk.selection_set(&operation.node.selection_set.node, Place::default())?;
+        walk.arguments.directives(&operation.directives)?;
+        walk.selection_set(&operation.selection_set.node, Place::default())?;
     }
     // Validation reads fragments that no operation uses, too.
-    let mut walk = Walk { selections: 0, ..walk };
-    for fragment in document.fragments.values() {
+    walk.selections = 0;
+    for Positioned { node: fragment, .. } in document.fragments.values() {
+        walk.arguments.directives(&fragment.directives)?;
         walk.selection_set(
-            &fragment.node.selection_set.node,
+            &fragment.selection_set.node,
             Place { is_alone: true, ..Place::default() },
         )?;
     }
-    Ok(document)
+    let Arguments { page_sizes, literal_bytes, variable_uses } = walk.arguments;
+    Ok(Document { parsed: document, page_sizes, literal_bytes, variable_uses })
+}
+
+impl Document {
+    pub fn check_arguments(&self, variables: &Variables) -> Result<()> {
+        let declared = self
+            .parsed
+            .operations
+            .iter()
+            .flat_map(|(_, operation)| &operation.node.variable_definitions);
+        let defaults = declared.filter_map(|variable| {
+            Some((&variable.node.name.node, variable.node.default_value()?))
+        });
+        let used = variables.iter().chain(defaults);
+        let bytes = used
+            .map(|(name, value)| self.variable_uses.get(name).map_or(0, |uses| uses * size(value)));
+        at_most(self.literal_bytes + bytes.sum::<usize>(), MAX_ARGUMENT_BYTES, "bytes of arguments")
+    }
+}
+
+fn size(value: &ConstValue) -> usize {
+    1 + match value {
+        ConstValue::String(text) => text.len(),
+        ConstValue::Enum(name) => name.len(),
+        ConstValue::List(items) => items.iter().map(size).sum(),
+        ConstValue::Object(fields) => {
+            fields.iter().map(|(name, value)| name.len() + size(value)).sum()
+        }
+        _ => 0,
+    }
+}
+
+#[derive(Default)]
+struct Arguments {
+    page_sizes: HashSet<Name>,
+    literal_bytes: usize,
+    variable_uses: HashMap<Name, usize>,
+}
+
+impl Arguments {
+    fn directives(&mut self, directives: &[Positioned<Directive>]) -> Result<()> {
+        directives.iter().try_for_each(|directive| self.all(&directive.node.arguments))
+    }
+
+    fn all(&mut self, arguments: &[(Positioned<Name>, Positioned<Value>)]) -> Result<()> {
+        for (name, value) in arguments {
+            if let ("first", Value::Variable(variable)) = (name.node.as_str(), &value.node) {
+                self.page_sizes.insert(variable.clone());
+            }
+            self.count(&value.node);
+        }
+        at_most(self.literal_bytes, MAX_ARGUMENT_BYTES, "bytes of arguments")
+    }
+
+    fn count(&mut self, value: &Value) {
+        self.literal_bytes += 1;
+        match value {
+            Value::Variable(name) => *self.variable_uses.entry(name.clone()).or_default() += 1,
+            Value::String(text) => self.literal_bytes += text.len(),
+            Value::List(items) => items.iter().for_each(|item| self.count(item)),
+            Value::Object(fields) => fields.values().for_each(|field| self.count(field)),
+            _ => {}
+        }
+    }
 }
 
 /// A parse error quotes its whole line, which may be the whole request.
@@ -99,6 +194,7 @@ struct Walk<'a> {
     document: &'a ExecutableDocument,
     selections: usize,
     root_fields: usize,
+    arguments: Arguments,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -118,8 +214,10 @@ impl Walk<'_> {
         for selection in &set.items {
             self.selections += 1;
             at_most(self.selections, MAX_SELECTIONS, "selections")?;
+            self.arguments.directives(selection.node.directives())?;
             match &selection.node {
                 Selection::Field(field) => {
+                    self.arguments.all(&field.node.arguments)?;
                     let inner = self.enter(field.node.name.node.as_str(), place)?;
                     self.selection_set(&field.node.selection_set.node, inner)?;
                 }
@@ -160,65 +258,4 @@ impl Walk<'_> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn refusal(query: &str) -> Option<String> {
-        parse(query).err().map(|problem| problem.message)
-    }
-
-    fn nested(depth: usize) -> String {
-        "{ a ".repeat(depth) + &"}".repeat(depth)
-    }
-
-    #[test]
-    fn depth_is_limited_to_fifteen() {
-        assert_eq!(refusal(&nested(15)), None);
-        assert_eq!(refusal(&nested(16)).unwrap(), "the request has more than 15 levels of fields");
-    }
-
-    #[test]
-    fn brackets_that_would_overflow_the_parser_are_refused_even_behind_strings() {
-        let too_deep = Some("the request has more than 48 levels of brackets".to_owned());
-        assert_eq!(refusal(&format!("{{ a(b: {}) }}", "[".repeat(500_000))), too_deep);
-        assert_eq!(
-            refusal(
-                &r#"{ a(b: "}}}\"}}}", c: """ " }}} """) # }}}
-        "#
-                .repeat(5_000)
-            ),
-            too_deep
-        );
-    }
-
-    #[test]
-    fn brackets_in_text_are_only_text() {
-        assert_eq!(
-            refusal(&format!(r#"{{ a(note: "\\", more: "{}") }}"#, ":( ".repeat(600))),
-            None
-        );
-    }
-
-    #[test]
-    fn fragments_that_multiply_or_go_round_are_refused() {
-        let doubling: String = (0..30)
-            .map(|n| format!("fragment f{n} on Query {{ ...f{0} ...f{0} }}", n + 1))
-            .collect();
-        let bomb = refusal(&format!("{{ ...f0 }} {doubling}"));
-        assert_eq!(bomb.unwrap(), "the request has more than 3000 selections");
-        let circle = refusal("{ ...f } fragment f on Query { ...f }");
-        assert_eq!(circle.unwrap(), "the request has more than 48 levels of fields and fragments");
-    }
-
-    #[test]
-    fn introspection_may_go_deep_but_not_in_circles() {
-        let wrapped = format!("{{ __schema {{ types {{ fields {{ type {} }} }} }} }}", nested(14));
-        assert_eq!(refusal(&wrapped), None);
-        let circle =
-            "{ __schema { types { fields { type { fields { type { fields { name } } } } } } } }";
-        assert_eq!(
-            refusal(circle).unwrap(),
-            "the request has more than 2 nested lists of introspection"
-        );
-    }
-}
+mod tests;

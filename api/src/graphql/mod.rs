@@ -8,14 +8,17 @@ use std::sync::Arc;
 
 use async_graphql::{
     Request, Response, SDLExportOptions, Schema, SchemaBuilder, ServerError, Value,
-    parser::types::{ExecutableDocument, OperationType},
+    parser::types::OperationType,
 };
 use command::{Commands, intake::Intake, webhooks::Targets};
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 use query::{Problem, Query, Reads, Result, Subscription};
 use serde::Serialize;
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
 
 pub use self::http::{get, post};
+use self::limits::Document;
 use crate::{
     access::{Gate, Session},
     mutation::Mutation,
@@ -38,7 +41,7 @@ pub fn sdl() -> String {
 pub struct Engine {
     schema: Schema<Query, Mutation, Subscription>,
     /// Apps send the same few documents again and again.
-    documents: quick_cache::sync::Cache<String, Arc<ExecutableDocument>>,
+    documents: quick_cache::sync::Cache<String, Arc<Document>>,
 }
 
 /// A request that has been parsed, and is within the limits on its shape.
@@ -76,11 +79,23 @@ impl Engine {
             }
         };
         let wanted = request.operation_name.as_deref();
-        let mut operations = document.operations.iter();
+        let mut operations = document.parsed.operations.iter();
         let named = operations
             .find(|(name, _)| wanted.is_none() || name.map(|name| name.as_str()) == wanted);
-        let kind = named.map(|(_, operation)| operation.node.ty);
-        request.set_parsed_query(Arc::unwrap_or_clone(document));
+        let named = named.map(|(_, operation)| &operation.node);
+        // The library's costing fails on a page size whose variable was left out.
+        for name in &document.page_sizes {
+            let mut declared = named.iter().flat_map(|operation| &operation.variable_definitions);
+            let declared = declared.find(|variable| variable.node.name.node == *name);
+            let default = declared.and_then(|variable| variable.node.default_value());
+            request
+                .variables
+                .entry(name.clone())
+                .or_insert_with(|| default.cloned().unwrap_or_default());
+        }
+        document.check_arguments(&request.variables)?;
+        let kind = named.map(|operation| operation.ty);
+        request.set_parsed_query(document.parsed.clone());
         if let Some(session) = session {
             request = request.data(session.caller.clone());
         }
@@ -91,8 +106,23 @@ impl Engine {
         self.schema.execute(operation.request).await.into()
     }
 
+    /// The operation runs in a task of its own. If it ran only while its client was being served,
+    /// a slow client would freeze it halfway through a query, with a pooled connection in hand.
     pub fn stream(&self, operation: Operation) -> impl Stream<Item = Reply> + Send + use<> {
-        self.schema.execute_stream(operation.request).map(Reply::from)
+        let (sender, mut replies) = mpsc::channel(1);
+        let mut responses = self.schema.execute_stream(operation.request);
+        let task = AbortOnDropHandle::new(tokio::spawn(async move {
+            // Room first, so that what a slow client gets next is the latest location.
+            while let Ok(room) = sender.reserve().await
+                && let Some(response) = responses.next().await
+            {
+                room.send(Box::new(Reply::from(response)));
+            }
+        }));
+        stream::poll_fn(move |context| {
+            let _stops_with_the_stream = &task;
+            replies.poll_recv(context).map(|reply| reply.map(|reply| *reply))
+        })
     }
 }
 

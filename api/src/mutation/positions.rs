@@ -52,6 +52,9 @@ pub struct PositionMutation;
 impl PositionMutation {
     /// For shippers. It is best effort, and answers `false` if the fix was shed under load.
     async fn report_location(&self, ctx: &Context<'_>, input: FixInput) -> Result<bool> {
+        ctx.caller()?.as_shipper()?;
+        input::within("lat", input.lat, -90.0..=90.0)?;
+        input::within("lng", input.lng, -180.0..=180.0)?;
         report(ctx, vec![input]).await
     }
 

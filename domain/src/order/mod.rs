@@ -87,15 +87,12 @@ impl Order {
         self.ready_at.unwrap_or(self.promised_at.unwrap_or(usual).max(now))
     }
 
-    /// The stops from now up to and including this order's door.
-    pub fn stops_to_door(&self, id: OrderId, carrier: Option<&Shipper>) -> Vec<Stop> {
-        let mut route: Vec<Stop> = carrier.into_iter().flat_map(Shipper::stops).collect();
-        match route.iter().position(|stop| *stop == Stop::Dropoff(id)) {
-            Some(door) => route.truncate(door + 1),
-            None if self.status == OrderStatus::PickedUp => route = vec![Stop::Dropoff(id)],
-            None => route = vec![Stop::Pickup(id), Stop::Dropoff(id)],
-        }
-        route
+    /// The stops from now up to and including this order's door, or `None` if its shipper has since
+    /// been released from it.
+    pub fn stops_to_door(&self, id: OrderId, carrier: Option<&Shipper>) -> Option<Vec<Stop>> {
+        let Some(shipper) = carrier else { return Some(vec![Stop::Pickup(id), Stop::Dropoff(id)]) };
+        let door = shipper.stops().position(|stop| stop == Stop::Dropoff(id))?;
+        Some(shipper.stops().take(door + 1).collect())
     }
 
     /// Where its shipper is, given their last sighting. A pickup since then says more.

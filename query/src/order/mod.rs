@@ -16,7 +16,10 @@ use domain::{
     permission::Action,
     shipper::{self, Stop},
 };
-use schema::events::order::{OrderEvent, Recipient};
+use schema::{
+    Role,
+    events::order::{OrderEvent, Recipient},
+};
 use store::Loaded;
 
 pub use self::{
@@ -54,10 +57,14 @@ impl Order {
         ctx: &Context<'_>,
         action: Action,
     ) -> Result<Option<Arc<Recipient>>> {
-        if !self.allows(ctx, action)? {
+        let (reads, caller) = (ctx.reads(), ctx.caller()?);
+        // A shipper's right ends with the delivery, and this may be the order as it was before.
+        let is_over = caller.role == Role::Shipper
+            && reads.all_visible::<order::Order>(caller, action, &[self.0.id]).await?.is_empty();
+        if is_over || !self.allows(ctx, action)? {
             return Ok(None);
         }
-        ctx.reads().look_up::<Recipients>(ctx.caller()?, self.0.id).await
+        reads.look_up::<Recipients>(caller, self.0.id).await
     }
 
     async fn carrier(&self, ctx: &Context<'_>) -> Result<Option<Loaded<shipper::Shipper>>> {
@@ -235,7 +242,8 @@ impl Order {
             return Ok(None);
         }
         let carrier = self.carrier(ctx).await?;
-        let stops = self.0.stops_to_door(self.0.id, carrier.as_ref().map(|shipper| &shipper.state));
+        let route = self.0.stops_to_door(self.0.id, carrier.as_ref().map(|shipper| &shipper.state));
+        let Some(stops) = route else { return Ok(None) };
         let visits = futures_util::future::try_join_all(
             stops.into_iter().map(|stop| Order::visit(ctx, stop)),
         )

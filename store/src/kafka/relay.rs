@@ -3,7 +3,7 @@
 use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
 
 use rdkafka::{
-    error::{KafkaError, KafkaResult},
+    error::{KafkaError, KafkaResult, RDKafkaErrorCode::QueueFull},
     message::{Header, OwnedHeaders},
     producer::{FutureProducer, FutureRecord, Producer},
 };
@@ -15,6 +15,7 @@ use super::{Kafka, REQUEST_TIMEOUT, cloud_event};
 use crate::{Error, Lease, Record, Result, Store, let_batch_grow};
 
 const MAX_BATCH: usize = 5_000;
+const QUEUE_FULL_PAUSE: Duration = Duration::from_millis(50);
 const AUDIT_EVERY: Duration = Duration::from_secs(5);
 
 const PRODUCER: &[(&str, &str)] = &[
@@ -89,8 +90,14 @@ impl Relay<'_> {
             let content_type =
                 Header { key: "content-type", value: Some(cloud_event::CONTENT_TYPE) };
             let headers = OwnedHeaders::new().insert(content_type);
-            let message = FutureRecord::to(&topic).key(&key).payload(&json).headers(headers);
-            let delivery = self.producer.send_result(message).map_err(|(error, _)| error)?;
+            let mut message = FutureRecord::to(&topic).key(&key).payload(&json).headers(headers);
+            let delivery = loop {
+                match self.producer.send_result(message) {
+                    Err((KafkaError::MessageProduction(QueueFull), unsent)) => message = unsent,
+                    queued => break queued.map_err(|(error, _)| error)?,
+                }
+                time::sleep(QUEUE_FULL_PAUSE).await;
+            };
             deliveries.push((topic, record.position, delivery));
         }
         let mut ends = Vec::with_capacity(records.len());

@@ -1,0 +1,72 @@
+//! Accepts connections, and lets none of them hang. Phones vanish without closing theirs.
+
+use std::{pin::pin, time::Duration};
+
+use axum::{
+    Router,
+    extract::{ConnectInfo, Request},
+    http::{StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+    serve::Listener,
+};
+use hyper::{
+    body::Incoming,
+    server::conn::http1,
+    service::{Service, service_fn},
+};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use tokio::net::TcpListener;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+/// For a request's headers to arrive, idle time included. Proxies usually give up after a minute,
+/// and it is better that they do so first.
+const HEADERS_WITHIN: Duration = Duration::from_secs(75);
+/// For its body to arrive, and the answer to begin.
+const ANSWER_WITHIN: Duration = Duration::from_secs(120);
+
+/// Until `stopping`. Each connection then finishes its request and closes.
+pub async fn accept(
+    mut listener: TcpListener,
+    routes: Router,
+    tasks: &TaskTracker,
+    stopping: &CancellationToken,
+) {
+    while let Some((socket, peer)) =
+        stopping.run_until_cancelled(Listener::accept(&mut listener)).await
+    {
+        let (routes, stopping) = (TowerToHyperService::new(routes.clone()), stopping.clone());
+        let service = service_fn(move |mut request: Request<Incoming>| {
+            request.extensions_mut().insert(ConnectInfo(peer));
+            routes.call(request)
+        });
+        tasks.spawn(async move {
+            if let Err(error) = socket.set_nodelay(true) {
+                tracing::debug!(%error, "cannot set TCP_NODELAY");
+            }
+            let mut http = http1::Builder::new();
+            http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN);
+            let mut connection =
+                pin!(http.serve_connection(TokioIo::new(socket), service).with_upgrades());
+            let ended = match stopping.run_until_cancelled(&mut connection).await {
+                Some(ended) => ended,
+                None => {
+                    connection.as_mut().graceful_shutdown();
+                    connection.await
+                }
+            };
+            if let Err(error) = ended {
+                tracing::debug!(%error, "a connection ended badly");
+            }
+        });
+    }
+}
+
+pub async fn answer_in_time(request: Request, next: Next) -> Response {
+    let too_slow =
+        |_| (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]).into_response();
+    tokio::time::timeout(ANSWER_WITHIN, next.run(request)).await.unwrap_or_else(too_slow)
+}
