@@ -85,6 +85,10 @@ test("waypoints and corridors are drawn on the map", async ({ business, open }) 
   await button(page, "Remove a circle").click();
   await submit(page, "Remove");
   const kept = (query: string) => business.call<unknown>(business.token("admin"), query);
-  expect(await kept("{ waypoints { nodes { name radiusMeters } } }")).toEqual([{ nodes: [{ name: "an area", radiusMeters: null }] }]);
-  expect(await kept("{ corridors { nodes { halfWidthMeters } } }")).toEqual([{ nodes: [{ halfWidthMeters: 50 }] }]);
+  expect(await kept("{ waypoints { nodes { name radiusMeters } } }")).toEqual([
+    { nodes: [{ name: "an area", radiusMeters: null }] },
+  ]);
+  expect(await kept("{ corridors { nodes { halfWidthMeters } } }")).toEqual([
+    { nodes: [{ halfWidthMeters: 50 }] },
+  ]);
 });

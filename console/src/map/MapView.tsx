@@ -74,7 +74,9 @@ function create(container: HTMLElement, label: string, inset: boolean) {
     });
     map.touchZoomRotate.disableRotation();
     map.keyboard.disableRotation();
-    return map.addControl(new NavigationControl({ showCompass: false })).addControl(new ScaleControl(), "bottom-right");
+    return map
+      .addControl(new NavigationControl({ showCompass: false }))
+      .addControl(new ScaleControl(), "bottom-right");
   } catch (error) {
     console.warn("The map could not be made.", error);
     return null;

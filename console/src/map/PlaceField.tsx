@@ -47,16 +47,20 @@ export function PlaceField({ label, value, onChange, landmark }: Props) {
     pick(point);
     setFraming(spell(point));
   };
+  // With nothing to find one's way by, a click on the map would be a guess.
+  const hasMap = !!(landmark || value);
   return (
     <>
-      <MapView label={label} inset>
-        <Features of={[landmark?.feature, value && spot(value, { tone: "good" })].filter((it) => !!it)} />
-        <Frame subject={framing} points={[landmark?.at, value].filter((it) => !!it)} />
-        <Pick onPick={pick} />
-      </MapView>
+      {hasMap && (
+        <MapView label={label} inset>
+          <Features of={[landmark?.feature, value && spot(value, { tone: "good" })].filter((it) => !!it)} />
+          <Frame subject={framing} points={[landmark?.at, value].filter((it) => !!it)} />
+          <Pick onPick={pick} />
+        </MapView>
+      )}
       <Field
         label={label}
-        hint="Click the map, or paste latitude and longitude."
+        hint={hasMap ? "Click the map, or paste latitude and longitude." : "Paste latitude and longitude."}
         placeholder="52.37022, 4.89517"
         required
         pattern={COORDINATES}

@@ -3,7 +3,15 @@ import type { ExpressionSpecification, LayerSpecification } from "maplibre-gl";
 const is = (...kinds: string[]): ExpressionSpecification => ["in", ["get", "kind"], ["literal", kinds]];
 const colour: ExpressionSpecification = ["get", "colour"];
 const widthAt = (zoom: number): ExpressionSpecification => ["*", ["get", "shareOfWorld"], 512 * 2 ** zoom];
-const trueWidth: ExpressionSpecification = ["interpolate", ["exponential", 2], ["zoom"], 0, widthAt(0), 22, widthAt(22)];
+const trueWidth: ExpressionSpecification = [
+  "interpolate",
+  ["exponential", 2],
+  ["zoom"],
+  0,
+  widthAt(0),
+  22,
+  widthAt(22),
+];
 const round = { "line-cap": "round", "line-join": "round" } as const;
 
 /** How the features of one source are drawn, from the bottom up. */
@@ -54,11 +62,6 @@ export function layersOf(source: string): LayerSpecification[] {
       },
     },
     {
-      ...layer("kitchen", is("kitchen")),
-      type: "symbol",
-      layout: { "icon-image": "waybill-kitchen", "icon-allow-overlap": true },
-    },
-    {
       ...layer("label", ["has", "label"]),
       type: "symbol",
       layout: {
@@ -69,6 +72,12 @@ export function layersOf(source: string): LayerSpecification[] {
         "text-radial-offset": 1.3,
       },
       paint: { "text-color": "#1a201d", "text-halo-color": "#f6f5f1", "text-halo-width": 1.5 },
+    },
+    // Above the labels, so that it is placed first and they keep clear of it.
+    {
+      ...layer("kitchen", is("kitchen")),
+      type: "symbol",
+      layout: { "icon-image": "waybill-kitchen", "icon-allow-overlap": true },
     },
   ];
 }

@@ -67,7 +67,7 @@ export function Devices() {
           { name: "Device id", cell: ({ deviceIdent }) => <code>{deviceIdent}</code> },
           {
             name: "Last seen",
-            cell: ({ location }) => (location ? dateAndTime(location.time) : "Not lately"),
+            cell: ({ location }) => (location ? dateAndTime(location.time) : "Not seen lately"),
           },
         ]}
         actions={({ id, name, deviceIdent }) => (

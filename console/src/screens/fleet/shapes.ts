@@ -20,7 +20,8 @@ export function usePlaces() {
   const corridors = usePages(Corridors, {}, { all: true });
   const features = useMemo(
     () => [
-      ...(corridors.data ?? []).map(({ name, geoJson, halfWidthMeters }) => band(pointsOf(geoJson), 2 * halfWidthMeters, { tone: "info", label: name }),
+      ...(corridors.data ?? []).map(({ name, geoJson, halfWidthMeters }) =>
+        band(pointsOf(geoJson), 2 * halfWidthMeters, { tone: "info", label: name }),
       ),
       ...(waypoints.data ?? []).map(({ name, geoJson, radiusMeters }) => {
         const [centre] = pointsOf(geoJson);

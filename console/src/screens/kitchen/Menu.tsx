@@ -21,8 +21,8 @@ const RemoveDish = graphql(`
 
 export const Menu = ({ kitchen }: { kitchen: KitchenFragment }) => (
   <>
-    <div className="row">
-      <p className="grow muted">Changes reach customers at once. Orders already placed keep their prices.</p>
+    <div className="row wrap">
+      <p className="intro muted">Changes reach customers at once. Orders already placed keep their prices.</p>
       <Opens look="primary" icon={Plus} dialog={(close) => <DishForm kitchen={kitchen} onClose={close} />}>
         Add a dish
       </Opens>
