@@ -37,8 +37,12 @@ impl Payload {
         let mut tagged: BTreeMap<String, Box<RawValue>> =
             serde_json::from_slice(&serde_json::to_vec(event)?)?;
         let (name, data) = tagged.pop_first().ok_or(CodecError::NotAVariant)?;
-        let revision = 1 + steps(UPCASTERS, &name).len() as i16;
-        Ok(Payload { name, revision, data })
+        Ok(Payload { revision: Payload::revision_of(&name), name, data })
+    }
+
+    /// The revision in which this release writes an event.
+    pub fn revision_of(name: &str) -> i16 {
+        1 + steps(UPCASTERS, name).len() as i16
     }
 
     /// The event in today's shape, whichever shape it was stored in.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Meters, Minutes, Point, RestaurantId, ShipperId, Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct DispatchSettings {
     pub policy: Policy,
     /// Time at a restaurant: half falls before the hand-over and half after.
@@ -20,6 +21,7 @@ impl Default for DispatchSettings {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Policy {
     /// All open orders are planned over all shippers together.
@@ -30,6 +32,7 @@ pub enum Policy {
 
 /// What a shipper can take on.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Shift {
     /// Nothing is picked up later than this.
     pub ends_at: Option<Timestamp>,
@@ -52,6 +55,7 @@ impl Default for Shift {
 
 /// Why an offer went to its shipper.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Choice {
     pub rule: Rule,
     /// From the shipper to the restaurant, to the nearest 100 m, which gives nobody's place away.
@@ -62,6 +66,7 @@ pub struct Choice {
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
     #[default]

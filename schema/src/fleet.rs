@@ -7,6 +7,7 @@ use crate::{CorridorId, Meters, MissionId, Point, Timestamp, WaypointId};
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[derive(Display, EnumIter, EnumString)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Profile {
@@ -19,6 +20,7 @@ pub enum Profile {
 
 /// The thresholds that a tenant may change, for one profile.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct EngineSettings {
     pub profile: Profile,
     /// The shortest stay that is a stop, and so ends a trip.
@@ -66,6 +68,7 @@ impl EngineSettings {
 /// What a speed is measured in, where its sender does not say.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[derive(Display, EnumIter, EnumString)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(ascii_case_insensitive)]
 pub enum SpeedUnit {
@@ -92,6 +95,7 @@ impl SpeedUnit {
 
 /// A level in the tank, or a change of it, in the unit that the gauge reads in.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Fuel {
     Percent(f32),
@@ -114,6 +118,7 @@ impl Fuel {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Area {
     Circle {
@@ -128,6 +133,7 @@ pub enum Area {
 
 /// A place whose visits are recorded, for every vehicle of its tenant.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Waypoint {
     pub id: WaypointId,
     pub area: Area,
@@ -135,6 +141,7 @@ pub struct Waypoint {
 
 /// The road that a mission should keep to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Corridor {
     pub id: CorridorId,
     pub line: Vec<Point>,
@@ -145,6 +152,7 @@ pub struct Corridor {
 /// One vehicle's ordered waypoints. It is dated so that a replay of history finds the mission that
 /// held at the time.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Mission {
     pub id: MissionId,
     pub waypoints: Vec<WaypointId>,

@@ -12,6 +12,7 @@ const EARTH_RADIUS: f64 = 6_371_008.8;
 
 /// A place, in WGS84 degrees.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Point {
     pub lat: f64,
     pub lng: f64,
@@ -31,6 +32,7 @@ impl Point {
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Meters(pub f64);
 
 impl Add for Meters {

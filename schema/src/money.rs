@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 /// An ISO 4217 currency that has a minor unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(try_from = "String", into = "&'static str")]
 pub struct Currency {
     // Skipped only so that the derive does not try to borrow it from the input.
@@ -83,8 +84,9 @@ impl From<Currency> for &'static str {
     }
 }
 
-/// A whole number of a currency's minor units. Only a [`Currency`] makes one.
+/// A decimal amount, exact to its currency's minor unit. Only its currency makes one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Money {
     amount: Decimal,
     currency: Currency,
@@ -146,6 +148,7 @@ impl fmt::Display for Money {
 
 /// A rate out of a hundred.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Percent(pub Decimal);
 
 impl Percent {

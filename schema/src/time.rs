@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Minutes(pub u32);
 
 impl Add<Minutes> for Timestamp {

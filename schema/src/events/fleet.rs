@@ -9,15 +9,39 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum FleetEvent {
-    TimeZoneChosen { time_zone: Tz },
-    ThresholdsChanged { settings: EngineSettings },
-    WaypointAdded { request: Fingerprint, name: String, waypoint: Waypoint },
-    WaypointEdited { name: String, waypoint: Waypoint },
-    WaypointRemoved { waypoint: WaypointId },
-    CorridorAdded { request: Fingerprint, name: String, corridor: Corridor },
-    CorridorEdited { name: String, corridor: Corridor },
-    CorridorRemoved { corridor: CorridorId },
+    TimeZoneChosen {
+        #[cfg_attr(feature = "json-schema", schemars(with = "String"))]
+        time_zone: Tz,
+    },
+    ThresholdsChanged {
+        settings: EngineSettings,
+    },
+    WaypointAdded {
+        request: Fingerprint,
+        name: String,
+        waypoint: Waypoint,
+    },
+    WaypointEdited {
+        name: String,
+        waypoint: Waypoint,
+    },
+    WaypointRemoved {
+        waypoint: WaypointId,
+    },
+    CorridorAdded {
+        request: Fingerprint,
+        name: String,
+        corridor: Corridor,
+    },
+    CorridorEdited {
+        name: String,
+        corridor: Corridor,
+    },
+    CorridorRemoved {
+        corridor: CorridorId,
+    },
 }
 
 impl Event for FleetEvent {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Event, Fingerprint, GrantId, Role, StreamKind, Subject};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum GrantEvent {
     GrantIssued { request: Fingerprint, holder: Holder },
     GrantRevoked {},
@@ -16,6 +17,7 @@ impl Event for GrantEvent {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Holder {
     pub role: Role,
     pub subject: Subject,

@@ -11,6 +11,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum OrderEvent {
     /// A [`Recipient`] is stored beside it.
     OrderPlaced(Arc<Placement>),
@@ -113,6 +114,7 @@ impl Event for OrderEvent {
 
 /// What was ordered, with the names, prices and terms of that moment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Placement {
     pub request: Fingerprint,
     pub customer: Subject,
@@ -130,6 +132,7 @@ pub struct Placement {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Line {
     pub dish: DishId,
     pub name: String,
@@ -140,6 +143,7 @@ pub struct Line {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct DishOption {
     pub id: OptionId,
     pub name: String,
@@ -147,6 +151,7 @@ pub struct DishOption {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Bill {
     pub subtotal: Money,
     pub delivery_fee: Money,
@@ -157,6 +162,7 @@ pub struct Bill {
 
 /// How long an order waits for each thing before Waybill steps in.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Patience {
     pub payment: Minutes,
     pub confirmation: Minutes,
@@ -186,6 +192,7 @@ impl OrderStatus {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PaymentMethod {
     Cash,
@@ -193,6 +200,7 @@ pub enum PaymentMethod {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CancelCause {
     Customer,
@@ -205,6 +213,7 @@ pub enum CancelCause {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
     NoShipper,
@@ -214,6 +223,7 @@ pub enum Concern {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Proof {
     Pin,
@@ -223,6 +233,7 @@ pub enum Proof {
 
 /// A payment provider's own name for one attempt to pay.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct ChargeReference(pub String);
 
 /// Personal: where an order goes, and to whom.

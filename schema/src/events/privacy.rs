@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Event, PrivacyId, ShipperId, StreamKind, Subject};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum PrivacyEvent {
     RetentionChanged(Retention),
     /// Whoever keeps copies of this person's data should erase theirs too.
@@ -23,6 +24,7 @@ impl Event for PrivacyEvent {
 
 /// What has no limit is kept until its person is erased.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Retention {
     /// For an order's name, phone, address and notes, from when it ended.
     pub contact_days: Option<u32>,
@@ -30,6 +32,7 @@ pub struct Retention {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Person {
     Customer(Subject),

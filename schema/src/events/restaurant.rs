@@ -10,6 +10,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum RestaurantEvent {
     RestaurantRegistered {
         request: Fingerprint,
@@ -53,9 +54,11 @@ impl Event for RestaurantEvent {
 
 /// Everything about a restaurant that can change, but for its dishes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Profile {
     pub name: String,
     pub location: Point,
+    #[cfg_attr(feature = "json-schema", schemars(with = "String"))]
     pub time_zone: Tz,
     pub region: Region,
     /// `None` is always open.
@@ -75,6 +78,7 @@ pub struct Profile {
 
 /// One opening a week, in local time. If it does not close after it opens, it closes next day.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct OpeningHours {
     pub day: Weekday,
     pub opens: NaiveTime,
@@ -82,6 +86,7 @@ pub struct OpeningHours {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PauseCause {
     ByHand,
@@ -89,6 +94,7 @@ pub enum PauseCause {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Dish {
     pub id: DishId,
     pub name: String,
@@ -100,6 +106,7 @@ pub struct Dish {
 
 /// A choice such as size or toppings, of which a customer takes from `least` to `most` options.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct OptionGroup {
     pub name: String,
     pub least: u32,

@@ -8,6 +8,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum SettingsEvent {
     PoliciesChanged(Policies),
     PaymentSecretRotated {},
@@ -29,6 +30,7 @@ impl Event for SettingsEvent {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Policies {
     pub patience: Patience,
     pub proof_required: bool,

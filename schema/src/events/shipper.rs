@@ -8,6 +8,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum ShipperEvent {
     /// A [`ShipperContact`] is stored beside it.
     ShipperRegistered {
@@ -55,6 +56,7 @@ impl Event for ShipperEvent {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Offer {
     pub id: OfferId,
     /// From one kitchen, in drop-off sequence.
@@ -66,6 +68,7 @@ pub struct Offer {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ReleaseCause {
     Delivered,

@@ -14,6 +14,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum TrackEvent {
     /// Something began, or a trip got further. A later record with the same id replaces this one.
     FindingOpened {
@@ -61,6 +62,7 @@ impl TrackEvent {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Record {
     pub id: FindingId,
     /// The device time at which this became known.
@@ -72,6 +74,7 @@ pub struct Record {
 
 /// An `ended_at` is absent for as long as the thing goes on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
     Trip(Trip),
@@ -159,6 +162,7 @@ impl Finding {
 
 /// Movement between two stops.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Trip {
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
@@ -184,6 +188,7 @@ impl Trip {
 
 /// A stay in one place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Stop {
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
@@ -191,6 +196,7 @@ pub struct Stop {
 
 /// A silence of the tracker, from one message's arrival to the next one's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Gap {
     pub started_at: Timestamp,
     pub ended_at: Option<Timestamp>,
@@ -198,6 +204,7 @@ pub struct Gap {
 
 /// From the first fix inside a waypoint to the last.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Visit {
     pub waypoint: WaypointId,
     pub started_at: Timestamp,
@@ -206,6 +213,7 @@ pub struct Visit {
 
 /// A mission reached one of its waypoints.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Milestone {
     pub mission: MissionId,
     pub waypoint: WaypointId,
@@ -218,6 +226,7 @@ pub struct Milestone {
 
 /// The way from one milestone to the next.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Segment {
     pub mission: MissionId,
     pub from: WaypointId,
@@ -235,6 +244,7 @@ pub struct Segment {
 
 /// A stay outside a mission's corridor.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Deviation {
     pub mission: MissionId,
     pub started_at: Timestamp,
@@ -244,6 +254,7 @@ pub struct Deviation {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Alert {
     pub kind: AlertKind,
     pub started_at: Timestamp,
@@ -256,6 +267,7 @@ pub struct Alert {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[derive(Display, IntoStaticStr)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum AlertKind {

@@ -8,6 +8,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum VehicleEvent {
     /// A [`Label::Name`] is stored beside it. A shipper's phone has none, and bears the shipper's.
     VehicleRegistered {
@@ -59,6 +60,7 @@ pub enum Label {
 
 /// A stream to each device ident, which is what keeps one device from being in two vehicles.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum DeviceEvent {
     DeviceMoved { to: Option<VehicleId> },
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Event, Fingerprint, StreamKind, WebhookId, WebhooksId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::VariantNames)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum WebhooksEvent {
     /// Its [`Address`] is stored beside it.
     WebhookAdded {
