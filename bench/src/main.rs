@@ -4,7 +4,9 @@
 //! `met` says whether it reached its target. The server is measured from outside, as the release
 //! binary.
 
+mod analytics;
 mod dispatch;
+mod export;
 mod history;
 mod orders;
 mod rebuild;
@@ -34,6 +36,10 @@ enum Benchmark {
     Dispatch(dispatch::Args),
     /// Events a second, and memory, in a rebuild of the order view
     Rebuild(rebuild::Args),
+    /// The memory that an export needs, as the log grows tenfold
+    Export(export::Args),
+    /// How soon analytics answers for a month of a city's orders
+    Analytics(analytics::Args),
 }
 
 impl Benchmark {
@@ -42,6 +48,8 @@ impl Benchmark {
             Benchmark::Orders(args) => orders::run(args).await,
             Benchmark::Dispatch(args) => dispatch::run(args),
             Benchmark::Rebuild(args) => rebuild::run(args).await,
+            Benchmark::Export(args) => export::run(args).await,
+            Benchmark::Analytics(args) => analytics::run(args).await,
         }
     }
 }

@@ -8,12 +8,10 @@ use sqlx::{Connection, PgConnection};
 
 use crate::{
     history,
-    rig::{CpuTimes, Servers},
+    rig::{CpuTimes, Servers, is_flat},
 };
 
 const TARGET_EVENTS_PER_SECOND: f64 = 150_000.0;
-/// Memory counts as flat if ten times the orders need no more than this much of it.
-const FLAT: f64 = 1.25;
 /// A million orders a day, so that some 24,000 are open at any moment.
 const BETWEEN_ORDERS: TimeDelta = TimeDelta::microseconds(86_400);
 
@@ -39,8 +37,7 @@ struct Figures {
 
 pub async fn run(args: Args) -> anyhow::Result<Value> {
     let (short, long) = (measure(args.orders / 10).await?, measure(args.orders).await?);
-    let growth = long.peak_megabytes.zip(short.peak_megabytes).map(|(long, short)| long / short);
-    let is_flat = growth.is_some_and(|growth| growth <= FLAT);
+    let is_flat = is_flat(short.peak_megabytes, long.peak_megabytes);
     let met = is_flat && long.order_events_per_second >= TARGET_EVENTS_PER_SECOND;
     Ok(json!({ "short": short, "long": long, "met": met }))
 }

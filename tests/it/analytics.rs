@@ -186,7 +186,10 @@ async fn lists_come_in_pages_by_deliveries_or_by_id() {
 
     // The order that the dispatcher completed had no pickup, so it says nothing of time in transit.
     let selection = "nodes { shipper { id } measures { delivered transit { count } } }";
-    let expected = json!([{ "shipper": { "id": shipper.id }, "measures": { "delivered": 3, "transit": { "count": 2 } } }]);
+    let expected = json!([{
+        "shipper": { "id": shipper.id },
+        "measures": { "delivered": 3, "transit": { "count": 2 } },
+    }]);
     assert_eq!(ask(&app.admin(), "breakdown", "by: SHIPPER", selection).await["nodes"], expected);
 }
 

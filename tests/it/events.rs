@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use crate::harness::{App, User, text};
 
-const PAGE: &str = "query($after: String, $first: Int) { events(after: $after, first: $first) { nodes cursor hasMore } }";
+const PAGE: &str = "query($after: String, $first: Int) {
+    events(after: $after, first: $first) { nodes cursor hasMore }
+}";
 const FOLLOW: &str = "subscription($after: String) { events(after: $after) }";
 
 /// Every event that the user may read, and the cursor after them.

@@ -102,6 +102,11 @@ pub struct Run {
     pub peak_megabytes: Option<f64>,
 }
 
+/// Memory counts as flat if ten times the orders need at most a quarter more of it.
+pub fn is_flat(short: Option<f64>, long: Option<f64>) -> bool {
+    short.zip(long).is_some_and(|(short, long)| long <= short * 1.25)
+}
+
 fn peak_memory(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
