@@ -20,7 +20,9 @@ const Read = graphql(`
   }
 `);
 const Names = graphql(`
-  query Names($after: String) { page: vehicles(first: 500, after: $after) { nodes { id name } pageInfo { ...PageInfo } } }
+  query Names($after: String) {
+    page: vehicles(first: 500, after: $after) { nodes { id name } pageInfo { ...PageInfo } }
+  }
 `);
 const Revoke = graphql(`mutation Revoke($id: ID!) { revokeToken(grantId: $id) { id } }`);
 

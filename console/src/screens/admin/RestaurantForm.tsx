@@ -23,7 +23,9 @@ const Register = graphql(`
   mutation RegisterRestaurant($input: RegisterRestaurantInput!) { registerRestaurant(input: $input) { id } }
 `);
 const Update = graphql(`
-  mutation UpdateRestaurant($id: ID!, $input: UpdateRestaurantInput!) { updateRestaurant(id: $id, input: $input) { id } }
+  mutation UpdateRestaurant($id: ID!, $input: UpdateRestaurantInput!) {
+    updateRestaurant(id: $id, input: $input) { id }
+  }
 `);
 
 type Props = {
