@@ -80,8 +80,10 @@ pub fn read(text: impl Read, layout: &Layout, rows: &mut Collector) -> Result<()
             continue;
         }
         // The reader counts line feeds, and stops before that of a CRLF.
-        let place = Place::Line(count.max(reader.position().line() - u64::from(!layout.crlf)));
-        if record.as_slice().matches('\n').count() > MAX_LINES_IN_ROW {
+        let last_line = reader.position().line() - u64::from(!layout.crlf);
+        let breaks = record.as_slice().matches('\n').count();
+        let place = Place::Line(count.max(last_line.saturating_sub(breaks as u64)));
+        if breaks > MAX_LINES_IN_ROW {
             let cause = format!("{place} opens a quote that swallows the rows after it");
             return Err(FileError::Malformed { format: "CSV", cause });
         }
