@@ -35,7 +35,7 @@ const HORIZON: usize = 24;
 /// More shippers than this add nothing to a zone.
 const COVER_DEPTH: usize = 16;
 /// In a larger fleet, shippers take turns.
-const MAX_ADVISED: usize = 256;
+const MAX_ADVISED: usize = 128;
 
 /// Where and when a rider will next be free for an order not yet placed.
 #[derive(Clone, Copy)]
@@ -72,13 +72,16 @@ pub fn advise(board: &Board, zones: &Zones, routes: &[Route]) -> Vec<(ShipperId,
     if movable.is_empty() || zones.0.is_empty() {
         return vec![];
     }
+    let mut counted: Vec<usize> = (0..posts.len()).collect();
     if movable.len() > MAX_ADVISED {
+        // With so many idle, those who have work add little cover, and are dear to index.
+        counted.retain(|&n| board.riders[n].is_idle());
         let turn = board.round.now.timestamp().unsigned_abs() as usize * MAX_ADVISED;
         let first = turn % movable.len();
         movable.rotate_left(first);
         movable.truncate(MAX_ADVISED);
     }
-    let mut cover = Cover::new(board, zones, &posts);
+    let mut cover = Cover::new(board, zones, &posts, &counted);
     movable.into_iter().filter_map(|n| cover.advise(n, &routes[n])).collect()
 }
 
@@ -92,8 +95,8 @@ struct Cover<'a> {
 }
 
 impl<'a> Cover<'a> {
-    fn new(board: &'a Board, zones: &'a Zones, posts: &[Post]) -> Cover<'a> {
-        let map: Map = (posts.iter().enumerate())
+    fn new(board: &'a Board, zones: &'a Zones, posts: &[Post], counted: &[usize]) -> Cover<'a> {
+        let map: Map = (counted.iter().map(|&n| (n, posts[n])))
             .filter(|&(n, post)| board.riders[n].off > post.from + SHIFT_LEFT)
             .map(|(n, post)| (n, post.spot))
             .collect();
