@@ -6,8 +6,10 @@
 
 mod analytics;
 mod dispatch;
+mod engine;
 mod export;
 mod history;
+mod ingest;
 mod orders;
 mod rebuild;
 mod rig;
@@ -40,6 +42,10 @@ enum Benchmark {
     Export(export::Args),
     /// How soon analytics answers for a month of a city's orders
     Analytics(analytics::Args),
+    /// Fixes a second through /ingest, Kafka and the tracker into history
+    Ingest(ingest::Args),
+    /// The GPS engine's time for a fix
+    Engine(engine::Args),
 }
 
 impl Benchmark {
@@ -50,6 +56,8 @@ impl Benchmark {
             Benchmark::Rebuild(args) => rebuild::run(args).await,
             Benchmark::Export(args) => export::run(args).await,
             Benchmark::Analytics(args) => analytics::run(args).await,
+            Benchmark::Ingest(args) => ingest::run(args).await,
+            Benchmark::Engine(args) => engine::run(args),
         }
     }
 }

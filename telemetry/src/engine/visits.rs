@@ -59,6 +59,7 @@ fn outside(area: &Area, point: Point) -> f64 {
     edges().map(|(from, to)| plane.distance_to_line(*from, *to).0).fold(f64::INFINITY, f64::min)
 }
 
+/// The open visits, by waypoint.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Visits(Vec<Stay>);
 
@@ -96,11 +97,13 @@ impl Visits {
         });
         for index in waypoints.boxes.at(sample.at) {
             let Waypoint { id, area } = &waypoints.all[index];
-            if self.0.iter().all(|stay| stay.waypoint != *id) && outside(area, sample.at) == 0.0 {
+            if let Err(place) = self.0.binary_search_by_key(id, |stay| stay.waypoint)
+                && outside(area, sample.at) == 0.0
+            {
                 let time = sample.time;
                 let stay = Stay { waypoint: *id, since: time, seen_at: time, fixes_outside: 0 };
                 out.push(stay.finding(false));
-                self.0.push(stay);
+                self.0.insert(place, stay);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
+    iter,
     time::{Duration, Instant},
 };
 
@@ -23,12 +24,11 @@ use super::Tracker;
 
 /// Late fixes come in runs, so a replay waits this long for the rest.
 const PATIENCE: Duration = Duration::from_secs(2);
-const STEPS_PER_COMMIT: usize = 64;
 const STEPS_AT_ONCE: usize = 4;
 /// Fixes wait while replays run, so these get this long a turn. A step may need the archive, and one
 /// that fails or takes longer is put off.
 const TURN: Duration = Duration::from_millis(250);
-const STEP_TIMEOUT: Duration = Duration::from_secs(5);
+const STEP_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_secs(30);
 
 /// The vehicles whose history is in doubt, by when each is due.
@@ -49,9 +49,12 @@ impl Doubted {
         }
     }
 
+    fn is_due(&self) -> bool {
+        self.due.first().is_some_and(|(at, _)| *at <= Instant::now())
+    }
+
     fn take_due(&mut self) -> Option<Key> {
-        self.due.first().filter(|(at, _)| *at <= Instant::now())?;
-        let (_, key) = self.due.pop_first()?;
+        let (_, key) = self.is_due().then(|| self.due.pop_first())??;
         self.queued.remove(&key);
         Some(key)
     }
@@ -66,27 +69,22 @@ struct Step {
 impl Tracker {
     pub(super) async fn reconcile_some(&mut self) -> Result<()> {
         let turn_ends = Instant::now() + TURN;
-        while Instant::now() < turn_ends {
-            let due = std::iter::from_fn(|| self.doubted.take_due());
-            let due: Vec<_> = due.take(STEPS_PER_COMMIT).collect();
-            if due.is_empty() {
-                break;
-            }
-            self.reconcile(due).await?;
+        while Instant::now() < turn_ends && self.doubted.is_due() {
+            let mut doubted = std::mem::take(&mut self.doubted);
+            let tracker = &*self;
+            let run = |key: Key| async move {
+                let step = timeout(STEP_TIMEOUT, tracker.step(&key)).await;
+                (key, step.unwrap_or(Err(Error::Timeout("Position history"))))
+            };
+            let due = iter::from_fn(|| (Instant::now() < turn_ends).then(|| doubted.take_due())?);
+            let steps = stream::iter(due).map(run).buffer_unordered(STEPS_AT_ONCE).collect().await;
+            self.doubted = doubted;
+            self.commit_steps(steps).await?;
         }
         Ok(())
     }
 
-    async fn reconcile(&mut self, due: Vec<Key>) -> Result<()> {
-        let (tracker, deadline) = (&*self, Instant::now() + STEP_TIMEOUT);
-        let run = |key: Key| async move {
-            let left = deadline.saturating_duration_since(Instant::now());
-            let step = timeout(left, tracker.step(&key)).await;
-            (key, step.unwrap_or(Err(Error::Timeout("Position history"))))
-        };
-        let steps: Vec<_> =
-            stream::iter(due).map(run).buffer_unordered(STEPS_AT_ONCE).collect().await;
-
+    async fn commit_steps(&mut self, steps: Vec<(Key, Result<Option<Step>>)>) -> Result<()> {
         let mut changes = self.changes();
         for (key, step) in steps {
             let Some(vehicle) = self.roster.get_mut(&key) else { continue };
