@@ -98,7 +98,7 @@ impl Engine {
     /// already in `out` need not be among them.
     pub fn receive(&mut self, rules: &Rules, batch: &Batch, stored: &[Fix], out: &mut Output) {
         let now = ms(batch.received_at);
-        let before = (self.doubt, self.ahead, self.liveness.is_watching());
+        let before = self.unrecoverable();
         if batch.origin == Origin::Tracker
             && let Some(gap) = self.liveness.hear(now)
         {
@@ -123,8 +123,7 @@ impl Engine {
             self.publish(&mut trail, batch.origin == Origin::Import, out);
             self.unsaved_fixes += 1;
         }
-        out.save |= before != (self.doubt, self.ahead, self.liveness.is_watching())
-            || self.unsaved_fixes >= SAVE_EVERY_FIXES;
+        out.save |= before != self.unrecoverable() || self.unsaved_fixes >= SAVE_EVERY_FIXES;
         if out.save {
             self.unsaved_fixes = 0;
         }
@@ -205,6 +204,11 @@ impl Engine {
     pub fn replay_from(&mut self, from: Option<Timestamp>) {
         self.doubt(from.map_or(0, ms).max(0));
         self.doubt(Ms::MAX);
+    }
+
+    /// What cannot be told from the fixes after the newest, so that a change of it must be saved.
+    fn unrecoverable(&self) -> impl PartialEq + use<> {
+        (self.doubt, self.ahead, self.liveness.is_watching(), self.track.newest().is_some())
     }
 
     fn admit(

@@ -162,7 +162,9 @@ impl Engine {
                         new.finding.span().1.is_some() || published.contains_key(&new.id)
                     });
                 let replayed_to = doubt.replayed_to.max(Some(until));
-                self.doubt = (!rejoined).then_some(Doubt { from: until, replayed_to, ..doubt });
+                // The checkpoints up to here are now this replay's own, and meeting one proves nothing.
+                let to = doubt.to.max(until);
+                self.doubt = (!rejoined).then_some(Doubt { from: until, to, replayed_to });
             }
             None => {
                 (self.track, self.ahead) = (step.track, step.ahead);

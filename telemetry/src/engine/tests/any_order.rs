@@ -145,6 +145,20 @@ fn a_replay_stops_as_soon_as_it_has_rejoined_what_was_live() {
 }
 
 #[test]
+fn a_replay_that_is_sent_back_does_not_take_its_own_trail_for_the_live_one() {
+    let mut rig = Rig::new();
+    rig.follow(&Road::every(120).drive(10 * 3600).stand(600).fixes);
+    for second in [660, 780] {
+        rig.send(&[Fix::at(at(second), place(10.0 * second as f64, 800.0))]);
+        rig.replay_step();
+        rig.send(&[Fix { accuracy_m: Some(900.0), ..Fix::at(at(second + 1), place(0.0, 0.0)) }]);
+        rig.replay_step();
+    }
+    rig.reconcile();
+    assert_near(rig.distance(), 361_600.0, 1.0);
+}
+
+#[test]
 fn new_settings_replace_old_findings_and_a_second_replay_changes_nothing() {
     let mut rig = Rig::new();
     rig.follow(&three_days().fixes);

@@ -1,5 +1,7 @@
 //! One test or more for each guard, numbered as in the manual. Guards 8 and 9 are the tracker's too.
 
+use std::cmp::Ordering;
+
 use schema::{
     Meters, Point,
     events::track::{AlertKind, FindingKind as Kind, TrackEvent},
@@ -34,7 +36,11 @@ fn guard_01_garbage_is_stored_but_moves_nothing() {
         Fix { time: at(-31 * 24 * HOUR), ..good },
     ];
     for garbage in impossible {
-        assert_eq!(Rig::new().send(&[garbage]), [Filtered], "{garbage:?} by itself");
+        let mut rig = Rig::new();
+        rig.now = at(300);
+        assert_eq!(rig.send(&[garbage, good]).len(), 2);
+        let filtered = rig.history.iter().filter(|it| it.quality == Filtered);
+        assert!(filtered.map(|it| it.fix.order(&garbage.normalised())).eq([Ordering::Equal]));
     }
     for garbage in impossible.into_iter().chain([placed(-60.0, 10.0)]) {
         let mut rig = Rig::new();
