@@ -36,7 +36,7 @@ pub struct Engine {
     liveness: Liveness,
     /// When the track's newest fix arrived, unless it was imported.
     ran_at: Option<Ms>,
-    /// The device time up to which the sweep has taken for granted that there is no fix.
+    /// The device time up to which a sweep or a replay has taken history for complete.
     pub(super) swept_to: Option<Ms>,
     /// The earliest stored fix whose time has not come.
     pub(super) ahead: Option<Ms>,

@@ -154,6 +154,7 @@ impl Engine {
     ) {
         out.events.extend(step.difference(published));
         out.save = true;
+        self.swept_to = self.swept_to.max(step.until);
         match step.until.zip(self.doubt) {
             Some((until, doubt)) => {
                 let rejoined = doubt.to < until
@@ -169,7 +170,6 @@ impl Engine {
             None => {
                 (self.track, self.ahead) = (step.track, step.ahead);
                 (self.doubt, self.dumped_to) = (None, None);
-                self.swept_to = self.swept_to.max(step.from);
             }
         }
         out.checkpoints.extend(step.checkpoints);

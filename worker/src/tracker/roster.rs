@@ -6,7 +6,7 @@ use domain::vehicle;
 use schema::{TenantId, Timestamp, VehicleId, Version};
 use store::{
     Result,
-    history::{BEGINNING, END},
+    history::END,
     tracks::{Changes, Claimed, Key},
 };
 use telemetry::engine::{Output, Rules};
@@ -129,14 +129,9 @@ impl Tracker {
         }
         for missing in missing.chunks(CLAIMS_AT_ONCE) {
             let claimed = self.tracks.claim(&tenant, missing).await?;
-            // An engine that another release saved starts anew, and is replayed rather than recovered.
-            let since = |track: &Claimed| match track.engine.doubted_from() {
-                Some(_) => track.engine.newest().unwrap_or(self.clock.now()),
-                None => track.engine.newest().unwrap_or(BEGINNING),
-            };
-            let unsaved = claimed.iter().map(|track| (track.id, since(track), END)).collect();
+            let unsaved = claimed.iter().filter_map(|it| Some((it.id, it.engine.newest()?, END)));
             let mut history: HashMap<_, Vec<_>> = HashMap::new();
-            for (track, recorded) in self.history.around(unsaved).await? {
+            for (track, recorded) in self.history.around(unsaved.collect()).await? {
                 history.entry(track).or_default().push(recorded);
             }
             let partitions: HashMap<_, _> = missing.iter().copied().collect();

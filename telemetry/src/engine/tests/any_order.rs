@@ -127,7 +127,8 @@ fn check(seed: u64) {
 
 #[test]
 fn any_batching_repetition_shuffling_delay_or_restart_ends_the_same() {
-    (0..300).for_each(check);
+    // In 2739, a dump arrives inside a stretch that a replay has just passed.
+    (0..300).chain([2739]).for_each(check);
 }
 
 fn three_days() -> Road {
