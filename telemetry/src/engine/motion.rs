@@ -262,8 +262,9 @@ impl Motion {
         let Some(stay) = &self.stay else { return self.account(settings, mark, out) };
         let reach = Reach::of(settings.profile, &mark.sample);
         let from_rest = stay.rest.distance_to(mark.sample.at).0;
+        let drift = stay.anchor.distance_to(mark.sample.at).0;
         if let Some(first) = self.probation.first() {
-            let left = from_rest.min(stay.anchor.distance_to(mark.sample.at).0) >= reach.back;
+            let left = from_rest.min(drift) >= reach.back || drift > STAY_RADIUS;
             let served = mark.sample.time - first.sample.time >= PROBATION;
             self.probation.push(mark);
             if !left || served || from_rest > reach.gone {
@@ -274,7 +275,7 @@ impl Motion {
         let (_, speed) = self.leg_to(&mark);
         let bonus = (DASH_BONUS * (speed - FAST)).min(MAX_DASH_BONUS);
         let dashed = speed >= FAST && from_rest + bonus > reach.away;
-        if dashed || stay.anchor.distance_to(mark.sample.at).0 > STAY_RADIUS {
+        if dashed || drift > STAY_RADIUS {
             self.probation.push(mark);
         } else {
             self.account(settings, mark, out);

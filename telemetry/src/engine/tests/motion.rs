@@ -82,6 +82,15 @@ fn a_steady_walk_or_crawl_is_travel() {
 }
 
 #[test]
+fn creeping_off_ends_a_stop_and_coming_to_rest_begins_the_next() {
+    for profile in [Profile::Vehicle, Profile::Courier] {
+        let trace = Road::every(5).stand(300).east(350, 0.7).stand(900).trace_with(&rules(profile));
+        assert_eq!((trace.trips().count(), trace.stops().count()), (1, 2), "{profile}");
+        assert_near(trace.distance().0, 245.0, 45.0);
+    }
+}
+
+#[test]
 fn silence_in_one_place_is_a_stop_and_silence_on_the_move_is_estimated() {
     let garage = Road::every(10).drive(300).silent(9 * 3600, -80.0).drive(300).trace();
     assert_eq!((garage.trips().count(), garage.stops().count(), garage.gaps().count()), (2, 1, 1));
