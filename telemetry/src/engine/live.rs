@@ -278,7 +278,8 @@ impl Engine {
             }
         }
         for checkpoint in trail.checkpoints.drain(..) {
-            if self.doubt.is_none() {
+            // One that the sweep has overtaken holds a time-out from after its own time.
+            if self.doubt.is_none() && self.swept_to < Some(checkpoint.before) {
                 out.checkpoints.push(checkpoint);
                 out.save = true;
             }

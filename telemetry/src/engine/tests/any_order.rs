@@ -127,8 +127,9 @@ fn check(seed: u64) {
 
 #[test]
 fn any_batching_repetition_shuffling_delay_or_restart_ends_the_same() {
-    // In 2739, a dump arrives inside a stretch that a replay has just passed.
-    (0..300).chain([2739]).for_each(check);
+    // In 2739, a dump arrives inside a stretch that a replay has just passed. In 9720, the sweep
+    // overtakes a checkpoint.
+    (0..300).chain([2739, 9720]).for_each(check);
 }
 
 fn three_days() -> Road {

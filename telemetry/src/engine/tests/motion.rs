@@ -84,9 +84,9 @@ fn a_steady_walk_or_crawl_is_travel() {
 #[test]
 fn creeping_off_ends_a_stop_and_coming_to_rest_begins_the_next() {
     for profile in [Profile::Vehicle, Profile::Courier] {
-        let trace = Road::every(5).stand(300).east(350, 0.7).stand(900).trace_with(&rules(profile));
+        let trace = Road::every(5).stand(300).east(300, 0.7).stand(900).trace_with(&rules(profile));
         assert_eq!((trace.trips().count(), trace.stops().count()), (1, 2), "{profile}");
-        assert_near(trace.distance().0, 245.0, 45.0);
+        assert_near(trace.distance().0, 210.0, 15.0);
     }
 }
 
