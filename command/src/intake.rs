@@ -1,6 +1,10 @@
 //! Fixes on their way in: the newest to Redis for maps and dispatch, and all of them to the tracker.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use domain::{
     Rejection, input,
@@ -30,6 +34,8 @@ const FIXES_PER_MESSAGE: usize = 5_000;
 const MAX_WAITING_FIXES: usize = 100_000;
 const GATHER: Duration = Duration::from_millis(50);
 const RETRY: Duration = Duration::from_secs(1);
+/// Each day is a table, and one transaction of Postgres can lock only a few thousand.
+const MAX_DAYS_IN_POSTGRES: usize = 2_000;
 const MAX_REPLAYS: usize = 500;
 const CACHED_REGIONS: usize = 200_000;
 
@@ -84,8 +90,9 @@ impl Intake {
         if batches.is_empty() {
             return Ok(());
         }
-        if origin == Origin::Tracker {
-            self.show(&batches).await?;
+        match origin {
+            Origin::Tracker => self.show(&batches).await?,
+            Origin::Import => self.check_days(&batches).await?,
         }
         Ok(self.inbox.send(&messages(batches)).await?)
     }
@@ -170,6 +177,24 @@ impl Intake {
             sent = self.inbox.send(messages) => Some(sent).filter(|_| !stopping.is_cancelled()),
             () = grace => None,
         }
+    }
+
+    async fn check_days(&self, batches: &[(Key, Batch)]) -> Result<()> {
+        let mut days: HashSet<_> =
+            self.store.days_of_history().await?.iter().map(|day| day.date).collect();
+        let most = MAX_DAYS_IN_POSTGRES.max(days.len());
+        for (_, batch) in batches {
+            let dated = batch.fixes.iter().filter(|fix| !batch.is_misdated(fix));
+            days.extend(dated.map(|fix| fix.time.date_naive()));
+        }
+        if days.len() > most {
+            let reason = format!(
+                "would make history hold over {MAX_DAYS_IN_POSTGRES} different days; \
+                 import the rest once older days have left for the archive"
+            );
+            return Err(Rejection::invalid("fixes".to_owned(), reason).into());
+        }
+        Ok(())
     }
 
     /// Puts each vehicle's newest good fix on the map. Without Redis the map freezes, and no more.

@@ -71,10 +71,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     });
     while let Some(records) = queued.recv().await {
         let reports = vehicles.reports(records).await?;
-        let stored = intake.durable(reports, Origin::Import).await;
-        stored.context(
-            "the fixes were not taken; is the server running? It is safe to import the file again",
-        )?;
+        match intake.durable(reports, Origin::Import).await {
+            Err(command::Error::Rejected(refusal)) => return Err(refusal.into()),
+            stored => stored.context(
+                "the fixes were not taken; is the server running? It is safe to import the file again",
+            )?,
+        }
     }
     let fixes = reader.await??.fixes;
     let vehicles: BTreeSet<_> = vehicles.known.values().collect();

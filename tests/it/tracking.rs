@@ -319,6 +319,16 @@ async fn a_tick_waits_behind_the_fixes_that_were_sent_before_it() {
 }
 
 #[tokio::test]
+async fn an_import_of_more_days_than_postgres_can_lock_is_refused() {
+    let app = App::start().await;
+    let Phone { tenant, vehicle, .. } = Phone::of_new_shipper(&app).await;
+    let daily = (0..2_001).map(|days| Fix::heartbeat(app.now() - TimeDelta::days(days)));
+    let reports = daily.map(|fix| Report { tenant: tenant.clone(), vehicle, fix });
+    let refusal = app.node.intake.durable(reports.collect(), Origin::Import).await.unwrap_err();
+    assert!(refusal.to_string().contains("over 2000 different days"), "{refusal}");
+}
+
+#[tokio::test]
 async fn only_a_registered_shipper_reports_and_only_so_much_at_once() {
     let app = App::start().await;
     let unknown = app.user(Role::Shipper, &VehicleId::from_u128(7).to_string());

@@ -55,13 +55,16 @@ impl History {
                  AS wanted (track, first, last),
              LATERAL (
                  SELECT track, slot, fixes FROM positions
-                 WHERE track = wanted.track AND slot BETWEEN wanted.first AND wanted.last
+                 WHERE track = wanted.track AND slot BETWEEN wanted.first AND wanted.last AND slot >= $4
                  OFFSET 0
              ) AS found",
         )
+        // Planned each time, so that the days before the earliest stretch are not even locked.
+        .persistent(false)
         .bind(stretches.iter().map(|(track, ..)| track.0).collect::<Vec<_>>())
         .bind(stretches.iter().map(|(_, first, _)| slot_of(*first)).collect::<Vec<_>>())
-        .bind(stretches.iter().map(|(.., last)| slot_of(*last)).collect::<Vec<_>>());
+        .bind(stretches.iter().map(|(.., last)| slot_of(*last)).collect::<Vec<_>>())
+        .bind(stretches.iter().map(|(_, first, _)| slot_of(*first)).min());
         let rows: Vec<(i32, Timestamp, Vec<u8>)> = select.fetch_all(self.store.pool()).await?;
         let mut fixes = Vec::new();
         for (track, slot, bytes) in rows {
