@@ -151,14 +151,11 @@ impl Track {
     pub fn wait_until(&mut self, rules: &Rules, time: Ms, trail: &mut Trail) -> Option<Ms> {
         let mut fired = None;
         while let Some(due) = self.deadline(rules).filter(|due| *due <= time)
-            && let Some(motion) = &mut self.motion
+            && let Some(heard_at) = self.motion.as_ref().map(Motion::heard_at)
         {
-            let heard_at = motion.heard_at();
             if self.silence == Silence::None {
                 self.silence = Silence::Quiet;
-                let parked = self.ignition == Some(false);
-                motion.fall_silent(&rules.settings, parked, &mut trail.changes);
-                self.apply_changes(trail);
+                self.fall_silent(rules, trail);
                 self.speeding.end(&mut trail.fresh);
                 trail.fresh.extend(self.trips.open(heard_at).filter(|_| self.is_underway()));
             } else {
@@ -174,11 +171,15 @@ impl Track {
         fired
     }
 
-    /// Ends whatever is open at the last fix.
+    /// Ends whatever is open at the last fix. A trip that has come to a halt ends where it halted, as
+    /// the silence after it would have it, but that halt has not yet lasted long enough to be a stop.
     pub fn finish(mut self, rules: &Rules, trail: &mut Trail) {
         let Some(newest) = self.newest else { return };
         let heard_at = self.motion.as_ref().map_or(newest, Motion::heard_at);
+        self.fall_silent(rules, trail);
         self.end_journey(rules, if self.is_parked() { newest } else { heard_at }, trail);
+        let too_late = timestamp(newest - from_seconds(rules.settings.stop_seconds));
+        trail.fresh.retain(|it| !matches!(it, Finding::Stop(stop) if stop.started_at > too_late));
         self.visits.end(&mut trail.fresh);
         self.missions.end_deviation(newest, &mut trail.fresh);
         self.speeding.end(&mut trail.fresh);
@@ -229,6 +230,13 @@ impl Track {
                 tank.travel(way.path);
             }
         }
+    }
+
+    fn fall_silent(&mut self, rules: &Rules, trail: &mut Trail) {
+        if let Some(motion) = &mut self.motion {
+            motion.fall_silent(&rules.settings, self.ignition == Some(false), &mut trail.changes);
+        }
+        self.apply_changes(trail);
     }
 
     fn end_journey(&mut self, rules: &Rules, time: Ms, trail: &mut Trail) {

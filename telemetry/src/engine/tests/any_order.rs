@@ -132,6 +132,15 @@ fn any_batching_repetition_shuffling_delay_or_restart_ends_the_same() {
     (0..300).chain([2739, 9720]).for_each(check);
 }
 
+#[test]
+fn fixes_that_end_in_a_short_halt_give_the_same_trip_live_and_traced() {
+    let road = Road::every(10).drive(300).stand(60).blurred(4.0);
+    let mut rig = Rig::new();
+    rig.follow(&road.fixes);
+    rig.sweep_after(600);
+    assert_eq!(rig.found(FindingKind::Trip), road.trace().findings);
+}
+
 fn three_days() -> Road {
     let day = |road: Road| road.drive(3600).stand(7 * 3600).east(3600, -10.0).stand(15 * 3600);
     day(day(day(Road::every(120))))
