@@ -21,6 +21,8 @@ use crate::Recorded;
 
 /// How much history one step runs, so that other vehicles get their turn.
 const STRETCH: Ms = 6 * HOUR;
+/// Keeps an event well within what Kafka takes. The parts of a larger one are appended together.
+const CHANGES_PER_EVENT: usize = 1_000;
 
 /// One step of a replay, before it has run.
 #[derive(Debug)]
@@ -100,7 +102,7 @@ impl Replayed {
         within && !matches!(record.finding, Finding::Gap(_))
     }
 
-    fn difference(&self, published: &HashMap<FindingId, Record>) -> Option<TrackEvent> {
+    fn difference(&self, published: &HashMap<FindingId, Record>) -> Vec<TrackEvent> {
         let gone = published.values().filter(|old| !self.records.contains_key(&old.id));
         let mut superseded: Vec<_> =
             gone.filter(|old| self.covers(old)).map(|old| old.id).collect();
@@ -118,8 +120,14 @@ impl Replayed {
         }
         records.sort_by_key(|record| record.finding.span().0);
         let (from, until) = self.stretch();
-        let changed = !superseded.is_empty() || !records.is_empty();
-        changed.then_some(TrackEvent::HistoryReconciled { from, until, superseded, records })
+        let (mut superseded, mut records) = (superseded.into_iter(), records.into_iter());
+        let part = || {
+            let superseded: Vec<_> = superseded.by_ref().take(CHANGES_PER_EVENT).collect();
+            let records: Vec<_> = records.by_ref().take(CHANGES_PER_EVENT).collect();
+            let changed = !superseded.is_empty() || !records.is_empty();
+            changed.then_some(TrackEvent::HistoryReconciled { from, until, superseded, records })
+        };
+        std::iter::from_fn(part).collect()
     }
 }
 

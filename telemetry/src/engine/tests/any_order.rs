@@ -141,6 +141,17 @@ fn fixes_that_end_in_a_short_halt_give_the_same_trip_live_and_traced() {
     assert_eq!(rig.found(FindingKind::Trip), road.trace().findings);
 }
 
+#[test]
+fn a_large_difference_is_published_in_parts() {
+    let mut rig = Rig::new();
+    rig.follow(&Road::every(10).drive(300).fixes);
+    rig.rules = mission((0..2_500).map(|n| circle(n, 1000.0, 150.0)).collect(), &[]);
+    rig.engine.replay_from(None);
+    rig.reconcile();
+    assert_eq!(rig.found(FindingKind::Visit).len(), 2_500);
+    assert!(rig.events.iter().all(|event| event.changes().1.len() <= 1_000));
+}
+
 fn three_days() -> Road {
     let day = |road: Road| road.drive(3600).stand(7 * 3600).east(3600, -10.0).stand(15 * 3600);
     day(day(day(Road::every(120))))
