@@ -1,5 +1,5 @@
 import "./live.css";
-import { useMemo } from "react";
+import { useDeferredValue, useMemo } from "react";
 import { useRoute } from "wouter";
 import { graphql } from "@/gql";
 import { number } from "@/lib/format";
@@ -30,6 +30,8 @@ export default function Live() {
   const [orders, online] = [queue.data ?? NONE, useRoster(true).data ?? NONE];
   const [, opened] = useRoute("/orders/:id");
   const selected = orders.find((order) => order.id === opened?.id);
+  // The panel answers a click first, and the map, which is slower to draw, follows.
+  const shown = useDeferredValue(selected);
   const free = useMemo(() => {
     const busy = new Set(orders.map((order) => order.shipper?.id));
     return online.filter(({ id }) => !busy.has(id)).length;
@@ -63,7 +65,7 @@ export default function Live() {
           </>
         )}
       </div>
-      <LiveMap orders={orders} online={online} selected={selected} />
+      <LiveMap orders={orders} online={online} selected={shown} />
     </div>
   );
 }
