@@ -22,8 +22,6 @@ const MAX_BATCH: usize = 5_000;
 /// Each takes a savepoint, and Postgres slows down past 64 of them in a transaction.
 const RETRIES_AT_ONCE: i64 = 50;
 const AWAIT_BUILD: Duration = Duration::from_millis(500);
-/// What a crash takes from a view it also takes from the view's place in the feed, so nothing is lost.
-const BEGIN_UNSYNCED: &str = "BEGIN; SET LOCAL synchronous_commit = off";
 const NOTE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// For a node without Kafka. Runs until something fails.
@@ -88,7 +86,7 @@ async fn prepare(store: &Store, view: &Projection) -> Result<()> {
 
 /// Applies the next part of the log, and returns the position reached.
 async fn step(store: &Store, view: &Projection) -> Result<Position> {
-    let mut transaction = store.pool().begin_with(BEGIN_UNSYNCED).await?;
+    let mut transaction = store.pool().begin().await?;
     let position = lock(&mut transaction, view, Lock::Alone).await?;
     let records = store.read_after(position, MAX_BATCH).await?;
     let reached = records.last().map_or(position, |last| last.position);
@@ -126,7 +124,7 @@ async fn consume(store: &Store, view: &Projection, mut batch: Batch) -> Result<(
             }
         }
     }
-    let mut transaction = store.pool().begin_with(BEGIN_UNSYNCED).await?;
+    let mut transaction = store.pool().begin().await?;
     lock(&mut transaction, view, Lock::WithOtherPartitions).await?;
     // First, so that a deposed owner stops here and its successor's claim waits for this commit.
     batch.commit(&mut transaction).await?;

@@ -1,4 +1,3 @@
-
 use super::*;
 
 fn refusal(query: &str) -> Option<String> {
