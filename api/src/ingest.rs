@@ -21,6 +21,7 @@ use telemetry::{
     engine::Origin,
     wire::{Message, flespi, osmand, owntracks},
 };
+use tokio::sync::Semaphore;
 use tower_http::decompression::RequestDecompressionLayer;
 
 use crate::{Api, access::bearer, mutation::problem, rest::Failure};
@@ -29,6 +30,8 @@ use crate::{Api, access::bearer, mutation::problem, rest::Failure};
 const MAX_BATCH_BYTES: usize = 16 << 20;
 /// More than real messages can be in that many bytes.
 const MAX_BATCH_MESSAGES: usize = 250_000;
+/// A batch takes many times its size in memory while it is decoded.
+static DECODING: Semaphore = Semaphore::const_new(4);
 
 type Result<T> = std::result::Result<T, Failure>;
 type Parameters = Query<HashMap<String, String>>;
@@ -53,8 +56,10 @@ async fn from_flespi(
     Sender(caller): Sender,
     body: Bytes,
 ) -> Result<Json<Receipt>> {
+    let turn = DECODING.acquire().await.map_err(Problem::unavailable)?;
     let decode = move || {
-        let messages = flespi::decode(&body);
+        let (_turn, text) = (turn, String::from_utf8_lossy(&body));
+        let messages = flespi::decode(text.as_bytes());
         (messages.len() <= MAX_BATCH_MESSAGES).then(|| messages.collect::<Vec<_>>())
     };
     let too_many = || {

@@ -7,7 +7,7 @@ use domain::{
     permission::{Action, Caller, Reach},
     vehicle::Vehicle,
 };
-use schema::{DeviceId, Id, TenantId, VehicleId, fleet::SpeedUnit};
+use schema::{DeviceId, Id, TenantId, Timestamp, VehicleId, fleet::SpeedUnit};
 use store::{Loaded, Store, refusals::Counts};
 use telemetry::wire::{Message, Reading, Unusable};
 
@@ -54,17 +54,17 @@ pub async fn route(store: &Store, caller: &Caller, messages: &[Message]) -> Resu
     let senders = Senders::load(store, caller, messages).await?;
     let (mut routed, mut readings) = (Routed::default(), Vec::with_capacity(messages.len()));
     for message in messages {
-        let device = message.device.as_deref().and_then(|ident| senders.devices.get(ident));
+        let device = senders.device_of(message);
         let tenant = device.map_or(&caller.tenant, |(tenant, _)| tenant);
         match senders.owner(message, device.map(|(_, device)| &device.state)) {
             Ok((vehicle, reading)) => readings.push((tenant, vehicle, reading)),
             Err(refusal) => {
-                let party = (senders.voice != Voice::AnyDevice).then_some(caller.party.as_str());
-                routed.refuse(
-                    tenant,
-                    message.device.as_deref().or(party).unwrap_or_default(),
-                    &refusal,
-                );
+                let party = (!senders.is_gateway()).then_some(caller.party.as_str());
+                let name = message.device.as_deref().or(party).unwrap_or_default();
+                // A device that was taken out of use may have been erased, and must not come back.
+                let is_retired = device.is_some_and(|(_, device)| device.vehicle().is_none())
+                    || matches!(&senders.voice, Voice::One(Some(own)) if !own.is_in_use());
+                routed.refuse(tenant, if is_retired { "" } else { name }, &refusal);
             }
         }
     }
@@ -81,16 +81,15 @@ pub async fn route(store: &Store, caller: &Caller, messages: &[Message]) -> Resu
 }
 
 /// Whom a token speaks for.
-#[derive(Clone, Copy, PartialEq)]
 enum Voice {
     AnyDevice,
-    /// `None` if there is no such vehicle.
-    Vehicle(Option<VehicleId>),
+    /// `None` if the token names nothing.
+    One(Option<Named>),
 }
 
 struct Senders<'a> {
     voice: Voice,
-    devices: HashMap<&'a str, (TenantId, Loaded<Device>)>,
+    devices: HashMap<&'a str, Vec<(TenantId, Loaded<Device>)>>,
 }
 
 impl<'a> Senders<'a> {
@@ -98,7 +97,7 @@ impl<'a> Senders<'a> {
         let voice = match caller.permit(Action::ReportFixes)? {
             Reach::All => Voice::AnyDevice,
             Reach::Own => {
-                Voice::Vehicle(vehicle_named(store, &caller.tenant, caller.party.as_str()).await?)
+                Voice::One(Named::find(store, &caller.tenant, caller.party.as_str()).await?)
             }
         };
         let idents: HashSet<_> =
@@ -107,15 +106,31 @@ impl<'a> Senders<'a> {
         let ids: Vec<_> = idents.iter().map(|(_, id)| *id).collect();
         let found = if ids.is_empty() {
             HashMap::new()
-        } else if voice == Voice::AnyDevice && caller.tenant.as_str() == EVERY_TENANT {
+        } else if matches!(voice, Voice::AnyDevice) && caller.tenant.as_str() == EVERY_TENANT {
             store.devices_anywhere(&ids).await?
         } else {
             let found = store.load_many::<Device>(&caller.tenant, &ids).await?;
-            found.into_iter().map(|(id, device)| (id, (caller.tenant.clone(), device))).collect()
+            found
+                .into_iter()
+                .map(|(id, device)| (id, vec![(caller.tenant.clone(), device)]))
+                .collect()
         };
         let devices =
             idents.into_iter().filter_map(|(ident, id)| Some((ident, found.get(&id)?.clone())));
         Ok(Senders { voice, devices: devices.collect() })
+    }
+
+    fn is_gateway(&self) -> bool {
+        matches!(self.voice, Voice::AnyDevice)
+    }
+
+    /// A late fix belongs to the tenant that held the device at the time.
+    fn device_of(&self, message: &Message) -> Option<&(TenantId, Loaded<Device>)> {
+        let claims = self.devices.get(message.device.as_deref()?)?;
+        let time = message.reading.ok().map(|reading| reading.time());
+        let holder =
+            time.and_then(|time| claims.iter().find(|(_, device)| device.was_held_at(time)));
+        holder.or(claims.first())
     }
 
     fn owner(
@@ -125,10 +140,11 @@ impl<'a> Senders<'a> {
     ) -> std::result::Result<(VehicleId, Reading), Refusal> {
         let reading = message.reading?;
         let carrier = device.and_then(|device| device.vehicle_at(reading.time()));
-        let vehicle = match self.voice {
+        let vehicle = match &self.voice {
             Voice::AnyDevice if message.device.is_none() => return Err(Refusal::Unnamed),
             Voice::AnyDevice => carrier.ok_or(Refusal::UnknownDevice)?,
-            Voice::Vehicle(own) => {
+            Voice::One(own) => {
+                let own = own.as_ref().and_then(|own| own.vehicle_at(reading.time()));
                 let own = own.ok_or(Refusal::UnknownVehicle)?;
                 // Apps make up an ident of their own, which need not be registered.
                 if carrier.is_some_and(|carrier| carrier != own) {
@@ -141,16 +157,30 @@ impl<'a> Senders<'a> {
     }
 }
 
-/// The vehicle that has this id, or else the device with this ident.
-pub async fn vehicle_named(
-    store: &Store,
-    tenant: &TenantId,
-    name: &str,
-) -> Result<Option<VehicleId>> {
-    if let Some(id) = VehicleId::parse(name)
-        && store.load::<Vehicle>(tenant, id).await?.is_some()
-    {
-        return Ok(Some(id));
+/// What a token or a file calls its sender: a vehicle by its id, or else a device by its ident.
+pub enum Named {
+    Vehicle(VehicleId),
+    Device(Loaded<Device>),
+}
+
+impl Named {
+    pub async fn find(store: &Store, tenant: &TenantId, name: &str) -> Result<Option<Named>> {
+        if let Some(id) = VehicleId::parse(name)
+            && store.load::<Vehicle>(tenant, id).await?.is_some()
+        {
+            return Ok(Some(Named::Vehicle(id)));
+        }
+        Ok(store.load::<Device>(tenant, DeviceId::of(name)).await?.map(Named::Device))
     }
-    Ok(store.load::<Device>(tenant, DeviceId::of(name)).await?.and_then(|device| device.vehicle()))
+
+    pub fn vehicle_at(&self, time: Timestamp) -> Option<VehicleId> {
+        match self {
+            Named::Vehicle(id) => Some(*id),
+            Named::Device(device) => device.vehicle_at(time),
+        }
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        self.vehicle_at(Timestamp::MAX_UTC).is_some()
+    }
 }

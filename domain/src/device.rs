@@ -29,6 +29,11 @@ impl Device {
         self.spells.iter().rfind(|(since, _)| *since <= time).or(self.spells.first())?.1
     }
 
+    pub fn was_held_at(&self, time: Timestamp) -> bool {
+        let spell = self.spells.iter().rfind(|(since, _)| *since <= time);
+        spell.is_some_and(|(_, vehicle)| vehicle.is_some())
+    }
+
     /// Since when it has been in one vehicle or another without a break.
     pub fn held_since(&self) -> Option<Timestamp> {
         let unbroken = self.spells.iter().rev().take_while(|(_, vehicle)| vehicle.is_some());

@@ -35,6 +35,19 @@ fn column(text: &str) -> anyhow::Result<(Field, String)> {
 impl GpsFile {
     /// Reads the file, with progress and then its faults on standard error.
     pub fn read(&self, sink: impl FnMut(Record) -> io::Result<()>) -> anyhow::Result<Summary> {
+        let summary = self.scan(sink)?;
+        summary.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        warn("rows skipped", &summary.skipped);
+        warn("values ignored", &summary.ignored);
+        Ok(summary)
+    }
+
+    pub fn can_be_read_twice(&self) -> bool {
+        self.file.is_file()
+    }
+
+    /// As [`GpsFile::read`], but says nothing of the faults.
+    pub fn scan(&self, sink: impl FnMut(Record) -> io::Result<()>) -> anyhow::Result<Summary> {
         let name = || self.file.display().to_string();
         let file = File::open(&self.file).with_context(name)?;
         let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
@@ -44,15 +57,11 @@ impl GpsFile {
             time_zone: self.time_zone,
             speed_unit: self.speed_unit,
             columns: self.column.clone(),
+            max_bytes: None,
         };
         let summary = files::read(progress.wrap_read(file), &options, sink);
         progress.finish_and_clear();
-
-        let summary = summary.with_context(name)?;
-        summary.notes.iter().for_each(|note| eprintln!("note: {note}"));
-        warn("rows skipped", &summary.skipped);
-        warn("values ignored", &summary.ignored);
-        Ok(summary)
+        summary.with_context(name)
     }
 }
 

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, bail};
 use command::{
     Commands,
-    ingest::vehicle_named,
+    ingest::Named,
     intake::{Intake, Report},
     vehicles::RegisterVehicle,
 };
@@ -23,6 +23,7 @@ use super::gps_file::GpsFile;
 use crate::settings::Data;
 
 const FIXES_AT_ONCE: usize = 20_000;
+const SEVERAL_VEHICLES: &str = "the file holds several vehicles, so it cannot take --vehicle";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -42,6 +43,16 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
+    // Found out halfway, it would leave one vehicle's fixes in another's history.
+    if args.vehicle.is_some() && args.file.can_be_read_twice() {
+        let mut first = None;
+        args.file.scan(|record| match record.vehicle {
+            Some(name) if *first.get_or_insert_with(|| name.clone()) != name => {
+                Err(io::Error::other(SEVERAL_VEHICLES))
+            }
+            _ => Ok(()),
+        })?;
+    }
     let settings = args.data.settings()?;
     let (store, clock) = (settings.store().await?, Clock::system());
     let inbox = Inbox::new(store.clone(), settings.kafka().await?)?;
@@ -53,6 +64,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         caller: Caller::service(args.tenant.as_str().into(), Role::Admin, "waybill import"),
         given: args.vehicle.map(Into::into),
         known: HashMap::new(),
+        imported: BTreeSet::new(),
     };
 
     // The queue is short, so the reader's progress is the import's.
@@ -79,8 +91,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         }
     }
     let fixes = reader.await??.fixes;
-    let vehicles: BTreeSet<_> = vehicles.known.values().collect();
-    println!("imported fixes: {fixes}, vehicles: {}", vehicles.len());
+    println!("imported fixes: {fixes}, vehicles: {}", vehicles.imported.len());
     Ok(())
 }
 
@@ -90,34 +101,37 @@ struct Vehicles {
     caller: Caller,
     given: Option<Arc<str>>,
     /// By what the file calls them.
-    known: HashMap<Option<Arc<str>>, VehicleId>,
+    known: HashMap<Option<Arc<str>>, Named>,
+    imported: BTreeSet<VehicleId>,
 }
 
 impl Vehicles {
     async fn reports(&mut self, records: Vec<Record>) -> anyhow::Result<Vec<Report>> {
         let mut reports = Vec::with_capacity(records.len());
         for Record { vehicle: name, fix } in records {
-            let vehicle = match self.known.get(&name) {
-                Some(vehicle) => *vehicle,
-                None => {
-                    let vehicle = self.find(name.as_deref()).await?;
-                    *self.known.entry(name).or_insert(vehicle)
-                }
-            };
+            if !self.known.contains_key(&name) {
+                let named = self.find(name.as_deref()).await?;
+                self.known.insert(name.clone(), named);
+            }
+            let vehicle = self.known[&name].vehicle_at(fix.time).with_context(|| {
+                format!("the device was in no vehicle at {}; pass --vehicle with an id", fix.time)
+            })?;
+            self.imported.insert(vehicle);
             reports.push(Report { tenant: self.caller.tenant.clone(), vehicle, fix });
         }
         Ok(reports)
     }
 
-    async fn find(&self, in_file: Option<&str>) -> anyhow::Result<VehicleId> {
+    async fn find(&self, in_file: Option<&str>) -> anyhow::Result<Named> {
         if self.given.is_some() && in_file.is_some() && self.known.keys().any(Option::is_some) {
-            bail!("the file holds several vehicles, so it cannot take --vehicle");
+            bail!(SEVERAL_VEHICLES);
         }
         let name = self.given.as_deref().or(in_file);
         let name =
             name.context("the file does not name the vehicle of every fix; pass --vehicle")?;
-        if let Some(vehicle) = vehicle_named(&self.store, &self.caller.tenant, name).await? {
-            return Ok(vehicle);
+        let named = Named::find(&self.store, &self.caller.tenant, name).await?;
+        if let Some(named) = named.filter(Named::is_in_use) {
+            return Ok(named);
         }
         let Some(commands) = &self.registrar else {
             bail!(
@@ -132,10 +146,7 @@ impl Vehicles {
             profile: None,
             speed_unit: None,
         };
-        Ok(commands
-            .execute(&self.caller, register)
-            .await
-            .with_context(|| format!("cannot register {name:?}"))?
-            .id)
+        let registered = commands.execute(&self.caller, register).await;
+        Ok(Named::Vehicle(registered.with_context(|| format!("cannot register {name:?}"))?.id))
     }
 }

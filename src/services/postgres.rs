@@ -82,9 +82,7 @@ fn initialise(
     chown(&password_file, user, group)?;
 
     let mut initdb = Command::new(programs.join("initdb"));
-    // Postgres checks the password itself, as it travels no further than loopback. With SCRAM the
-    // client does the hashing, which in a debug build stalls every new connection.
-    initdb.args(["--username=waybill", "--auth=password", "--encoding=UTF8", "--locale=C"]);
+    initdb.args(["--username=waybill", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]);
     initdb.arg("--pwfile").arg(seen_as.join("password")).arg(seen_as.join("unfinished"));
     launch.run(&initdb)?;
     fs::remove_file(password_file)?;

@@ -51,12 +51,12 @@ impl Store {
         Ok(labels)
     }
 
-    /// Finds devices in any tenant. Where several have the same one, it is the tenant's that has
-    /// held it longest, so that nobody can draw off another's positions by registering its ident.
+    /// The tenants that have had each of these devices. The one that has held it longest comes first,
+    /// so that nobody can draw off another's positions by registering its ident.
     pub async fn devices_anywhere(
         &self,
         ids: &[DeviceId],
-    ) -> Result<HashMap<DeviceId, (TenantId, Loaded<Device>)>> {
+    ) -> Result<HashMap<DeviceId, Vec<(TenantId, Loaded<Device>)>>> {
         let select = sqlx::query_as(
             "SELECT tenant, array_agg(stream_id) FROM events
              WHERE stream_id = ANY ($1) AND stream_kind = $2 AND version = 1
@@ -66,16 +66,16 @@ impl Store {
         let select = select.bind(ids).bind(<&str>::from(StreamKind::Device));
         let claims: Vec<(String, Vec<Uuid>)> = select.fetch_all(&self.pool).await?;
 
-        let mut found: HashMap<DeviceId, (TenantId, Loaded<Device>)> = HashMap::new();
+        let mut found: HashMap<DeviceId, Vec<(TenantId, Loaded<Device>)>> = HashMap::new();
         for (tenant, ids) in claims {
             let tenant = TenantId::from(tenant.as_str());
             let ids: Vec<DeviceId> = ids.into_iter().map(Into::into).collect();
             for (id, device) in self.load_many::<Device>(&tenant, &ids).await? {
-                let rank = |device: &Device| (device.held_since().is_none(), device.held_since());
-                if found.get(&id).is_none_or(|(_, rival)| rank(&device) < rank(rival)) {
-                    found.insert(id, (tenant.clone(), device));
-                }
+                found.entry(id).or_default().push((tenant.clone(), device));
             }
+        }
+        for claims in found.values_mut() {
+            claims.sort_by_key(|(_, device)| (device.held_since().is_none(), device.held_since()));
         }
         Ok(found)
     }

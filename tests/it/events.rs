@@ -81,9 +81,9 @@ async fn a_subscription_goes_from_old_events_to_new_with_no_hole_and_nothing_of_
 #[tokio::test]
 async fn a_page_of_large_events_ends_early_and_says_that_more_follow() {
     let app = App::start().await;
-    fill(&app, 6, 30_000).await;
+    fill(&app, 8, 20_000).await;
     let page = app.admin().ok(PAGE, json!({})).await;
-    assert_eq!(json!([page["cursor"], page["hasMore"]]), json!(["4", true]));
+    assert_eq!(json!([page["cursor"], page["hasMore"]]), json!(["6", true]));
 }
 
 #[tokio::test]

@@ -208,8 +208,18 @@ async fn a_device_is_in_one_vehicle_and_leaves_its_history_behind_when_it_moves(
         message("spare", app.now(), 0.0, 0.0),
     ];
     assert_eq!(app.flespi(&batch).await, json!({ "accepted": 2, "refused": 1 }));
+    // The device's own token, too, reports for where it was. A bad byte spoils nothing around it.
+    let earlier = before - chrono::TimeDelta::seconds(1);
+    let late = message("box", earlier, 0.0, 0.0).to_string();
+    let body = [b"[{\"driver\":\"Jos\xe9\"},", late.as_bytes(), b"]"].concat();
+    let own =
+        app.ingest(Method::POST, "flespi").bearer_auth(app.user(schema::Role::Device, "box").token);
+    assert_eq!(answer(own.body(body)).await, (200, r#"{"accepted":1,"refused":1}"#.into()));
     app.settle_fixes().await;
-    assert_eq!(app.positions(&old, "time").await, [json!({ "time": before })]);
+    assert_eq!(
+        app.positions(&old, "time").await,
+        [earlier, before].map(|time| json!({ "time": time }))
+    );
     assert_eq!(app.positions(&new, "time").await, [json!({ "time": app.now() })]);
     assert_eq!(
         admin.ok("{ vehicles { nodes { name deviceIdent } } }", json!({})).await["nodes"],

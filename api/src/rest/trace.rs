@@ -47,6 +47,7 @@ pub async fn trace_file(State(api): State<Arc<Api>>, from: ClientIp, request: Re
     let options = Options {
         time_zone: hint("timeZone", hints.time_zone)?,
         date_order: hint("dateOrder", hints.date_order)?,
+        max_bytes: Some(MAX_FILE_BYTES * 4),
         ..Options::default()
     };
     let file = Bytes::from_request(request, &()).await.map_err(|_| {

@@ -253,7 +253,13 @@ pub async fn daily_totals(
     .persistent(false)
     .bind(tenant.as_str())
     .bind(vehicle.map(Id::uuid))
-    .bind(time_zone.name())
+    .bind(match time_zone.name() {
+        // Postgres takes these for abbreviations, which have no summer time.
+        "CET" | "MET" => "Europe/Brussels",
+        "EET" => "Europe/Athens",
+        "WET" => "Europe/Lisbon",
+        name => name,
+    })
     .bind(days.start())
     .bind(days.end())
     .bind(page.after.map(|(day, _)| day))

@@ -87,8 +87,10 @@ impl Engine {
     /// The stretches of history that may already hold fixes of this batch.
     pub fn overlaps(&self, batch: &Batch) -> impl Iterator<Item = RangeInclusive<Timestamp>> {
         let dated = batch.fixes.iter().filter(|fix| !batch.is_misdated(fix)).map(|fix| fix.time);
-        let mut old = dated.take_while(|time| Some(ms(*time)) <= self.stored_to);
-        let old = old.next().map(|first| first..=old.last().unwrap_or(first));
+        let old: Vec<_> = dated.take_while(|time| Some(ms(*time)) <= self.stored_to).collect();
+        // Run by run: a fix from last week beside one from today must not have the week read.
+        let runs = old.chunk_by(|a, b| ms(*b) - ms(*a) <= 10 * MINUTE);
+        let old: Vec<_> = runs.map(|run| run[0]..=run[run.len() - 1]).collect();
         let misdated = batch.fixes.iter().any(|fix| batch.is_misdated(fix));
         let lately = timestamp(ms(batch.received_at) - RETRIES_WITHIN)..=batch.received_at;
         old.into_iter().chain(misdated.then_some(lately))

@@ -49,6 +49,8 @@ pub struct Options {
     pub speed_unit: Option<SpeedUnit>,
     /// Columns and properties whose names are not among the usual ones.
     pub columns: Vec<(Field, String)>,
+    /// Once inflated, for a file that comes from outside.
+    pub max_bytes: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString)]
@@ -163,7 +165,11 @@ pub fn read(
     let head = String::from_utf8_lossy(&head);
 
     let since_row = Cell::new(0);
-    let text = BufReader::new(RowLimit { text, since_row: &since_row });
+    let text = BufReader::new(RowLimit {
+        text,
+        since_row: &since_row,
+        left: options.max_bytes.unwrap_or(usize::MAX),
+    });
     let mut rows = Collector::new(options, &since_row, &mut sink);
     let mut opening = head.chars().filter(|c| !c.is_whitespace());
     match (opening.next(), opening.next()) {
@@ -196,6 +202,7 @@ fn peek(mut source: impl Read, bytes: u64) -> io::Result<(Vec<u8>, impl Read)> {
 struct RowLimit<'a, R> {
     text: R,
     since_row: &'a Cell<usize>,
+    left: usize,
 }
 
 impl<R: Read> Read for RowLimit<'_, R> {
@@ -205,6 +212,10 @@ impl<R: Read> Read for RowLimit<'_, R> {
             return Err(io::Error::other(format!("one row or feature is over {limit} MiB long")));
         }
         let read = self.text.read(buffer)?;
+        self.left = self
+            .left
+            .checked_sub(read)
+            .ok_or_else(|| io::Error::other("it is too large once inflated"))?;
         self.since_row.update(|bytes| bytes + read);
         Ok(read)
     }

@@ -206,7 +206,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 #[test]
 fn an_endless_row_is_refused() {
     let since_row = Cell::new(0);
-    let mut endless = RowLimit { text: io::repeat(b'7'), since_row: &since_row };
+    let mut endless = RowLimit { text: io::repeat(b'7'), since_row: &since_row, left: usize::MAX };
     let error = io::copy(&mut endless, &mut io::sink()).unwrap_err();
     assert_eq!(error.to_string(), "one row or feature is over 64 MiB long");
 }
@@ -317,4 +317,12 @@ proptest! {
             prop_assert_eq!(records.len() as u64, summary.fixes);
         }
     }
+}
+
+#[test]
+fn a_file_from_outside_is_bounded_even_if_all_its_rows_are_junk() {
+    let file = format!("time,lat,lng\n{}", "a,b,c\n".repeat(50_000));
+    let bounded = Options { max_bytes: Some(100_000), ..utc() };
+    let refusal = super::read(file.as_bytes(), &bounded, |_| Ok(())).unwrap_err();
+    assert!(refusal.to_string().contains("too large once inflated"), "{refusal}");
 }

@@ -1,10 +1,11 @@
 //! One attempt at a delivery, over HTTP, to an address that is admitted and to no other.
 
 use std::{
+    collections::HashMap,
     error::Error,
     io, iter,
-    net::{IpAddr, SocketAddr},
-    sync::Arc,
+    net::{IpAddr, SocketAddr, ToSocketAddrs},
+    sync::{Arc, LazyLock},
     time::Duration,
 };
 
@@ -12,7 +13,8 @@ use command::{
     secrets::{Message, Secret},
     webhooks::Targets,
 };
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, FutureExt, Shared};
+use parking_lot::Mutex;
 use reqwest::{
     Client, StatusCode,
     dns::{Addrs, Name, Resolve, Resolving},
@@ -49,11 +51,7 @@ pub struct Sender {
 
 impl Sender {
     pub fn new(targets: Targets) -> reqwest::Result<Sender> {
-        Sender::resolving_by(targets, |host| {
-            Box::pin(async move {
-                Ok(tokio::net::lookup_host((host, 0)).await?.map(|found| found.ip()).collect())
-            })
-        })
+        Sender::resolving_by(targets, system_lookup)
     }
 
     fn resolving_by(targets: Targets, lookup: Lookup) -> reqwest::Result<Sender> {
@@ -86,6 +84,24 @@ impl Sender {
             .body(message.body.to_vec());
         request.send().await.map(|response| response.status()).map_err(|error| failure(&error))
     }
+}
+
+/// A look-up holds a thread and cannot be called off, so a host has one at a time. Otherwise a name
+/// server that never answers could take all the node's threads.
+fn system_lookup(host: String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> {
+    type Answer = Shared<BoxFuture<'static, Option<Vec<IpAddr>>>>;
+    static UNDER_WAY: LazyLock<Mutex<HashMap<String, Answer>>> = LazyLock::new(Mutex::default);
+    let start = |host: &String| {
+        let host = host.clone();
+        let looking = tokio::task::spawn_blocking(move || {
+            let found = (host.as_str(), 0).to_socket_addrs();
+            UNDER_WAY.lock().remove(&host);
+            found.ok().map(|found| found.map(|address| address.ip()).collect())
+        });
+        looking.map(|found| found.ok().flatten()).boxed().shared()
+    };
+    let answer = UNDER_WAY.lock().entry(host).or_insert_with_key(start).clone();
+    answer.map(|found| found.ok_or_else(|| io::ErrorKind::NotFound.into())).boxed()
 }
 
 fn failure(error: &reqwest::Error) -> Failure {
