@@ -15,14 +15,16 @@ use rdkafka::{
 };
 use schema::Topic;
 use strum::IntoEnumIterator;
+use tokio::time;
 
 pub use self::{
     feed::{Batch, Feed, Message, WhenLost},
     relay::relay,
 };
-use crate::Result;
+use crate::{Error, Result};
 
 const PARTITIONS: i32 = 8;
+const LISTING_POLL: Duration = Duration::from_millis(50);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Raw positions are personal data, so they expire: after three days.
 const POSITIONS_RETENTION_MS: &str = "259200000";
@@ -62,6 +64,20 @@ impl Kafka {
 
     /// Creates the topics that are missing. Those that an operator has made stay as they are.
     pub async fn ensure_topics(&self) -> Result<()> {
+        // Brokers learn of a new topic a moment after its creation is confirmed.
+        let until_listed = async {
+            while self.create_missing_topics().await? {
+                time::sleep(LISTING_POLL).await;
+            }
+            Ok(())
+        };
+        time::timeout(REQUEST_TIMEOUT * 3, until_listed)
+            .await
+            .map_err(|_| Error::Timeout("Kafka"))?
+    }
+
+    /// Whether any were missing.
+    async fn create_missing_topics(&self) -> Result<bool> {
         let config = self.config.clone();
         let (admin, existing) = tokio::task::spawn_blocking(move || {
             let admin: AdminClient<DefaultClientContext> = config.create()?;
@@ -77,7 +93,7 @@ impl Kafka {
             .filter(|(_, name)| !existing.contains(name))
             .collect();
         if missing.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let topics: Vec<_> = missing.iter().map(|(topic, name)| new_topic(*topic, name)).collect();
         let options = AdminOptions::new().operation_timeout(Some(REQUEST_TIMEOUT));
@@ -87,7 +103,7 @@ impl Kafka {
                 Err((_, code)) => return Err(KafkaError::AdminOp(code).into()),
             }
         }
-        Ok(())
+        Ok(true)
     }
 }
 
