@@ -67,7 +67,9 @@ async fn only_a_whole_unexpired_token_with_the_right_signature_is_let_in() {
 async fn an_issued_token_is_renewed_until_it_is_revoked_on_every_kafka_node_at_once() {
     let here = App::with_kafka().await;
     let (there, kitchen) = (here.second_node().await, here.kitchen().await);
-    let issue = r#"mutation($id: ID) { issueToken(input: { role: RESTAURANT, subject: "tablet-1", party: $id }) { token grantId } }"#;
+    let issue = r#"mutation($id: ID) {
+        issueToken(input: { role: RESTAURANT, subject: "tablet-1", party: $id }) { token grantId }
+    }"#;
     assert_eq!(here.admin().refused(issue, json!({})).await["field"], "party");
     let issued = here.admin().ok(issue, json!({ "id": kitchen.id })).await;
     let renewed = there

@@ -200,7 +200,9 @@ async fn no_answer_rests_on_what_a_node_has_cached_while_another_changes_it_with
     assert_eq!(customer.read(&order, "status").await["status"], "FAILED");
 
     // A price: here, the menu is still known with the old one.
-    let edit = r#"mutation($r: ID!, $d: ID!) { editDish(input: { restaurantId: $r, dishId: $d, price: "60000" }) { id } }"#;
+    let edit = r#"mutation($r: ID!, $d: ID!) {
+        editDish(input: { restaurantId: $r, dishId: $d, price: "60000" }) { id }
+    }"#;
     staff_there.ok(edit, json!({ "r": kitchen.id, "d": kitchen.dish })).await;
     let placed = customer.ok(PLACE_ORDER, json!({ "input": kitchen.basket() })).await;
     assert_eq!(placed["total"]["amount"], "120000");

@@ -162,7 +162,9 @@ async fn a_cold_node_gets_a_menu_from_redis_and_never_a_stale_one() {
     assert_eq!(menu(&third).await, json!([{ "name": "Phở bò" }]));
     assert_eq!(proxy.seen(), 1, "only the menu's version is asked of Postgres");
 
-    let rename = r#"mutation($r: ID!, $d: ID!) { editDish(input: { restaurantId: $r, dishId: $d, name: "Bún" }) { id } }"#;
+    let rename = r#"mutation($r: ID!, $d: ID!) {
+        editDish(input: { restaurantId: $r, dishId: $d, name: "Bún" }) { id }
+    }"#;
     third
         .holder_of(&kitchen.staff.token)
         .ok(rename, json!({ "r": kitchen.id, "d": kitchen.dish }))
@@ -181,7 +183,9 @@ async fn a_key_makes_every_registration_safe_to_retry() {
         ("addDish", format!(r#"restaurantId: "{}", price: "1""#, kitchen.id)),
     ] {
         let query = format!(
-            r#"mutation($name: String!) {{ {mutation}(input: {{ idempotencyKey: "k", name: $name, {fields} }}) {{ id }} }}"#
+            r#"mutation($name: String!) {{
+                {mutation}(input: {{ idempotencyKey: "k", name: $name, {fields} }}) {{ id }}
+            }}"#
         );
         assert_eq!(
             admin.ok(&query, json!({ "name": "A" })).await,

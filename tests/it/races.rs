@@ -107,7 +107,9 @@ async fn of_two_shippers_who_accept_one_order_while_redis_is_flushed_one_gets_it
 async fn a_hundred_changes_to_one_menu_at_once_all_land() {
     let app = App::start().await;
     let kitchen = app.kitchen().await;
-    let add = r#"mutation($id: ID!, $name: String!) { addDish(input: { restaurantId: $id, name: $name, price: "1" }) { id } }"#;
+    let add = r#"mutation($id: ID!, $name: String!) {
+        addDish(input: { restaurantId: $id, name: $name, price: "1" }) { id }
+    }"#;
     join_all(
         (0..100).map(|n| kitchen.staff.ok(add, json!({ "id": kitchen.id, "name": n.to_string() }))),
     )

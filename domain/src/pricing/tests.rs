@@ -120,7 +120,12 @@ fn the_minimum_and_the_radius_are_inclusive() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     /// Worked out again in whole minor units.
     #[test]
@@ -138,7 +143,8 @@ proptest! {
             ..ProfileForm::default()
         };
         let pizzeria = with_dish(restaurant(currency, terms), PIZZA, pizza_form(&minor(price).to_string()));
-        let mut basket = Basket { tip_percent: Some(Decimal::new(tip_basis_points, 2)), ..basket(&pizzeria, 1, &["small"]) };
+        let mut basket = basket(&pizzeria, 1, &["small"]);
+        basket.tip_percent = Some(Decimal::new(tip_basis_points, 2));
         basket.items = quantities.iter().map(|&quantity| BasketItem { quantity, ..basket.items[0].clone() }).collect();
         let bill = quote(pizzeria.state(), &basket).unwrap().bill;
 

@@ -46,7 +46,9 @@ impl Site {
         let id =
             text(&self.admin().ok(register, json!({ "input": with(plain, terms) })).await["id"]);
         let staff = self.user(Role::Restaurant, &id);
-        let add = r#"mutation($id: ID!) { addDish(input: { restaurantId: $id, name: "Phở bò", price: "55000" }) { id } }"#;
+        let add = r#"mutation($id: ID!) {
+            addDish(input: { restaurantId: $id, name: "Phở bò", price: "55000" }) { id }
+        }"#;
         Kitchen { dish: text(&staff.ok(add, json!({ "id": id })).await["id"]), id, staff }
     }
 

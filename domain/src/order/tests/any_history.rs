@@ -54,8 +54,11 @@ fn any_command() -> impl Strategy<Value = OrderCommand> {
         6 => select(vec![Confirm { ready_at: None }, Confirm { ready_at: None }, StartPreparing, MarkReady]),
         8 => by_shipper,
         2 => select(vec![Cancel(CancelCause::Customer), Fail, Complete, Tick]),
-        6 => (any_notice(), prop::bool::weighted(0.95)).prop_map(|(notice, kitchen_open)| Notify { notice, kitchen_open }),
-        3 => (0..6u128, 0..1500i64).prop_map(|(key, cents)| Refund { request: RefundId::from_u128(key), amount: Decimal::new(cents, 2) }),
+        6 => (any_notice(), prop::bool::weighted(0.95))
+            .prop_map(|(notice, kitchen_open)| Notify { notice, kitchen_open }),
+        3 => (0..6u128, 0..1500i64).prop_map(|(key, cents)| {
+            Refund { request: RefundId::from_u128(key), amount: Decimal::new(cents, 2) }
+        }),
     ]
 }
 
@@ -110,7 +113,12 @@ const LEGAL: [&str; 10] = [
 ];
 
 proptest! {
-    #![proptest_config(Config { cases: 1_000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 1_000,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn only_legal_transitions_happen_and_no_money_is_kept_or_refunded_wrongly(
@@ -141,7 +149,8 @@ proptest! {
             }
             for ledger in ledgers.values() {
                 prop_assert!(ledger.refunded <= ledger.taken, "{ledger:?}");
-                prop_assert!(!ledger.capture_asked || status == OrderStatus::Delivered && ledger.accepted, "{ledger:?}");
+                let is_earned = status == OrderStatus::Delivered && ledger.accepted;
+                prop_assert!(!ledger.capture_asked || is_earned, "{ledger:?}");
                 if !(is_made && ledger.accepted) {
                     prop_assert_eq!(ledger.refunded, ledger.taken, "money is kept");
                     prop_assert!(ledger.released || !ledger.taken.is_zero(), "money is held: {ledger:?}");
