@@ -57,8 +57,10 @@ pub struct Settings(BTreeMap<String, String>);
 impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Settings {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Settings {
         let pairs = pairs.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let mut settings: BTreeMap<String, String> = pairs.collect();
         // An empty variable is an unset one, as Compose files and shells make them.
-        Settings(pairs.filter(|(_, value)| !value.is_empty()).collect())
+        settings.retain(|_, value| !value.is_empty());
+        Settings(settings)
     }
 }
 
