@@ -8,7 +8,7 @@ use schema::Role;
 use serde_json::{Value, json};
 use simulator::client::ClientError;
 
-use crate::harness::{App, Sandbox, Site, TENANT, User, drive, lng_lat, text};
+use crate::harness::{App, Sandbox, Site, TENANT, User, drive, eventually, lng_lat, text};
 
 const TABLE: &str = include_str!("permissions.txt");
 const DENIALS: [&str; 3] = ["UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND"];
@@ -170,6 +170,11 @@ async fn busy_fleet(app: &App, shipper: &User) -> Vec<(&'static str, String)> {
     }
     app.live_through(&messages).await;
     app.pass(TimeDelta::hours(3)).await;
+    let open_gap = async || {
+        let gaps = admin.ok("{ gaps { nodes { vehicleId } } }", json!({})).await;
+        gaps["nodes"].get(0).cloned()
+    };
+    eventually("the sweep finds the silence", open_gap).await;
     app.live_through(&drive("phone", app.now(), &[(60, 0.0, 0.0)])).await;
     app.flespi(&[json!("noise")]).await;
     vec![("$WAYPOINT", from), ("$CORRIDOR", corridor), ("$MISSION", mission)]
