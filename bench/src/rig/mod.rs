@@ -2,6 +2,8 @@
 
 mod cpu;
 mod http;
+#[allow(dead_code)]
+pub mod socket;
 
 use std::{
     collections::BTreeMap,
