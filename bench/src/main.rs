@@ -8,11 +8,13 @@ mod analytics;
 mod dispatch;
 mod engine;
 mod export;
+mod fanout;
 mod history;
 mod ingest;
 mod orders;
 mod rebuild;
 mod rig;
+mod store;
 
 use clap::{Parser, Subcommand};
 use serde_json::Value;
@@ -34,6 +36,10 @@ struct Cli {
 enum Benchmark {
     /// Orders a second through GraphQL, Kafka and the views, beside the textbook design
     Orders(orders::Args),
+    /// Commands a second that load, decide and append, beside postgres-es and disintegrate
+    Store(store::Args),
+    /// The CPU and memory of 10,000 tracking screens, beside Mercurius and GraphQL Yoga
+    Fanout(fanout::Args),
     /// One round of the planner for a large city
     Dispatch(dispatch::Args),
     /// Events a second, and memory, in a rebuild of the order view
@@ -52,6 +58,8 @@ impl Benchmark {
     async fn run(self) -> anyhow::Result<Value> {
         match self {
             Benchmark::Orders(args) => orders::run(args).await,
+            Benchmark::Store(args) => store::run(args).await,
+            Benchmark::Fanout(args) => fanout::run(args).await,
             Benchmark::Dispatch(args) => dispatch::run(args),
             Benchmark::Rebuild(args) => rebuild::run(args).await,
             Benchmark::Export(args) => export::run(args).await,

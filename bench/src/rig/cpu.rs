@@ -43,6 +43,11 @@ impl CpuTimes {
     }
 }
 
+pub fn seconds_of(process: u32) -> Option<f64> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    Some(parse(&stat)?.ticks as f64 / TICKS_PER_SECOND)
+}
+
 fn parse(stat: &str) -> Option<Process> {
     let (id, rest) = stat.split_once(" (")?;
     let (name, rest) = rest.rsplit_once(") ")?;

@@ -1,13 +1,15 @@
 //! What a benchmark of the server runs on: the release binary, on private servers.
 
 mod cpu;
+mod figures;
 mod http;
-#[allow(dead_code)]
+mod restaurant;
 pub mod socket;
 
 use std::{
     collections::BTreeMap,
     env,
+    path::Path,
     process::Stdio,
     time::{Duration, Instant},
 };
@@ -16,7 +18,10 @@ use anyhow::{Context, bail, ensure};
 use chrono::{TimeDelta, Utc};
 use jsonwebtoken::{EncodingKey, Header};
 use nix::{
-    sys::signal::{Signal, kill},
+    sys::{
+        resource::{Resource, getrlimit, setrlimit},
+        signal::{Signal, kill},
+    },
     unistd::Pid,
 };
 use schema::Role;
@@ -26,7 +31,12 @@ use tokio::{
     process::{Child, ChildStdout, Command},
 };
 
-pub use self::{cpu::CpuTimes, http::Connection};
+pub use self::{
+    cpu::CpuTimes,
+    figures::{SECONDS_THAT_COUNT, quantile_ms, ratio},
+    http::Connection,
+    restaurant::open_restaurant,
+};
 
 /// Postgres with fsync on, Redis and Kafka, all new.
 pub struct Servers {
@@ -68,9 +78,20 @@ impl Servers {
 
     /// Starts a node with every role and default settings. Gives its address too.
     pub async fn serve(&self) -> anyhow::Result<(Waybill, String)> {
-        let mut node = Waybill::spawn(&["serve", "--listen", "127.0.0.1:0"], &self.settings)?;
-        let address = node.line_after("listening on http://").await?;
-        Ok((node, address))
+        Waybill::spawn(&["serve", "--listen", "127.0.0.1:0"], &self.settings)?.listening().await
+    }
+
+    /// As [`Servers::serve`], with only the API's role.
+    pub async fn serve_api(&self) -> anyhow::Result<(Waybill, String)> {
+        let arguments = ["serve", "--listen", "127.0.0.1:0", "--roles", "api"];
+        Waybill::spawn(&arguments, &self.settings)?.listening().await
+    }
+
+    /// As [`Servers::serve`], for a peer that runs on Node.js.
+    pub async fn serve_script(&self, script: &Path) -> anyhow::Result<(Waybill, String)> {
+        let mut node = Command::new("node");
+        node.arg(script).env("NODE_ENV", "production").envs(&self.settings);
+        Waybill::start(&mut node)?.listening().await
     }
 
     /// Runs a command to its end, and throws its output away.
@@ -109,10 +130,19 @@ pub fn is_flat(short: Option<f64>, long: Option<f64>) -> bool {
     short.zip(long).is_some_and(|(short, long)| long <= short * 1.25)
 }
 
+/// Lets this process, and those that it starts, open as many as the system allows.
+pub fn allow_many_sockets() -> nix::Result<()> {
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most, most)
+}
+
 fn peak_memory(process: u32) -> Option<f64> {
+    Some((kilobytes(process, "VmHWM:")? / 1024.0).round())
+}
+
+fn kilobytes(process: u32, label: &str) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some((kilobytes.parse::<f64>().ok()? / 1024.0).round())
+    status.split_once(label)?.1.split_whitespace().next()?.parse().ok()
 }
 
 /// A run of the `waybill` binary that was built beside this one. Dropping it asks it to stop.
@@ -131,10 +161,29 @@ impl Waybill {
                 command.env_remove(name);
             }
         }
-        let spawned = command.args(arguments).envs(settings).stdout(Stdio::piped()).spawn();
-        let mut child = spawned.with_context(|| format!("cannot run {}", program.display()))?;
+        Waybill::start(command.args(arguments).envs(settings))
+    }
+
+    fn start(command: &mut Command) -> anyhow::Result<Waybill> {
+        let spawned = command.stdout(Stdio::piped()).spawn();
+        let program = command.as_std().get_program().display();
+        let mut child = spawned.with_context(|| format!("cannot run {program}"))?;
         let output = BufReader::new(child.stdout.take().context("no output")?).lines();
         Ok(Waybill { child, output })
+    }
+
+    async fn listening(mut self) -> anyhow::Result<(Waybill, String)> {
+        let address = self.line_after("listening on http://").await?;
+        Ok((self, address))
+    }
+
+    /// The memory that it has now.
+    pub fn kilobytes(&self) -> anyhow::Result<f64> {
+        self.child.id().and_then(|id| kilobytes(id, "VmRSS:")).context("not found in /proc")
+    }
+
+    pub fn cpu_seconds(&self) -> anyhow::Result<f64> {
+        self.child.id().and_then(cpu::seconds_of).context("not found in /proc")
     }
 
     async fn line_after(&mut self, start: &str) -> anyhow::Result<String> {
