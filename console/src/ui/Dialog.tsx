@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, type SyntheticEvent, useId, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { Button, type ButtonProps } from "./Button";
 import { Form, type FormProps } from "./Form";
@@ -15,8 +15,10 @@ export function Dialog({ title, onClose, children }: Props) {
     element?.querySelector<HTMLElement>("input, select, textarea")?.focus();
     return () => element?.close();
   }, [dialog]);
+  // `close` comes a moment after Escape, and would undo an opening in between. `cancel` comes at once.
+  const onEnd = (event: SyntheticEvent) => event.target === dialog.current && onClose();
   return createPortal(
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={id} onCancel={onEnd} onClose={onEnd}>
       <div className="stack">
         <div className="row">
           <h2 id={id} className="grow">
