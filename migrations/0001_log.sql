@@ -98,6 +98,12 @@ CREATE TABLE relay (
 );
 INSERT INTO relay DEFAULT VALUES;
 
+-- When the relay began to publish the log to each topic from the start. Messages carry it.
+CREATE TABLE relay_epochs (
+    topic text PRIMARY KEY,
+    epoch text NOT NULL
+);
+
 -- The last event that each partition acknowledged. A partition that ends before `next_offset`
 -- has been recreated.
 CREATE TABLE relay_partitions (

@@ -6,3 +6,4 @@ pub mod node;
 pub mod services;
 pub mod settings;
 pub mod shutdown;
+mod verify;

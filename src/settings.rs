@@ -13,6 +13,7 @@ use anyhow::{Context, anyhow, bail};
 use api::{Provider, Signer};
 use chrono::TimeDelta;
 use command::Rate;
+use schema::{Position, Topic};
 use store::{Store, archive::Archive, kafka::Kafka};
 
 use crate::services::{Addresses, DataFolder};
@@ -139,16 +140,25 @@ impl Settings {
         Ok(TimeDelta::days(days.map_or(HISTORY_DAYS, NonZeroU16::get).into()))
     }
 
+    /// Only on its first start does a node insist on Redis, to tell a wrong setting from an outage.
     pub async fn live(&self, store: &Store) -> anyhow::Result<live::Live> {
-        let connected =
-            live::Live::connect(self.required("REDIS_URL")?, &store.log_id().simple().to_string())
-                .await;
+        let (namespace, has_run) =
+            (store.log_id().simple().to_string(), store.seen() > Position::START);
+        let connected = live::Live::connect(self.required("REDIS_URL")?, &namespace, has_run).await;
         connected.context("cannot use the server at REDIS_URL")
     }
 
-    /// Kafka with its topics in place, if there is one.
-    pub async fn kafka(&self) -> anyhow::Result<Option<Kafka>> {
-        let Some(brokers) = self.get("KAFKA_BROKERS") else { return Ok(None) };
+    /// Kafka with its topics in place, if there is one. One that has worked before may be down.
+    pub async fn prepared_kafka(&self, store: &Store) -> anyhow::Result<Option<Kafka>> {
+        let Some(kafka) = self.kafka() else { return Ok(None) };
+        if store.epoch(&kafka, Topic::OrderEvents).await?.is_none() {
+            kafka.ensure_topics().await.context("cannot use the brokers at KAFKA_BROKERS")?;
+        }
+        Ok(Some(kafka))
+    }
+
+    pub fn kafka(&self) -> Option<Kafka> {
+        let brokers = self.get("KAFKA_BROKERS")?;
         let passed = self
             .0
             .iter()
@@ -157,10 +167,7 @@ impl Settings {
             |name: &str| name.trim_start_matches("KAFKA_").to_lowercase().replace('_', ".");
         let properties: Vec<_> =
             passed.map(|(name, value)| (property(name), value.clone())).collect();
-        let kafka =
-            Kafka::new(brokers, self.get("KAFKA_TOPIC_PREFIX").unwrap_or_default(), &properties);
-        kafka.ensure_topics().await.context("cannot use the brokers at KAFKA_BROKERS")?;
-        Ok(Some(kafka))
+        Some(Kafka::new(brokers, self.get("KAFKA_TOPIC_PREFIX").unwrap_or_default(), &properties))
     }
 
     pub fn orders_per_restaurant(&self) -> anyhow::Result<Rate> {

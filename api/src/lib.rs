@@ -6,12 +6,14 @@ mod console;
 mod graphql;
 mod health;
 mod ingest;
+mod monitor;
 mod mutation;
+mod observe;
 mod rest;
 
 use std::{
     net::{IpAddr, SocketAddr},
-    sync::{Arc, atomic::AtomicBool},
+    sync::Arc,
     time::Duration,
 };
 
@@ -34,6 +36,7 @@ pub use self::{
     access::{Claims, Provider, ProviderError, Signer, SignerError},
     console::MapStyle,
     graphql::sdl,
+    monitor::Monitor,
 };
 
 const MAX_REQUEST_BYTES: usize = 1 << 20;
@@ -61,8 +64,6 @@ struct Api {
     client_ip_header: Option<HeaderName>,
     stopping: CancellationToken,
     sockets: TaskTracker,
-    /// Whether every view has been seen in this release's shape.
-    has_views: AtomicBool,
 }
 
 /// Serves until `stopping`, then finishes the requests in hand and tells subscribers to reconnect.
@@ -83,6 +84,7 @@ pub fn serve(
         config.requests_per_caller,
     ));
     let sockets = TaskTracker::new();
+    let health = health::routes(reads.store.clone(), stopping.clone());
     let api = Api {
         engine: Engine::new(
             reads.clone(),
@@ -98,16 +100,15 @@ pub fn serve(
         client_ip_header: config.client_ip_header,
         stopping: stopping.clone(),
         sockets: sockets.clone(),
-        has_views: AtomicBool::new(false),
     };
     let routes = Router::new()
         .route("/graphql", get(graphql::get).post(graphql::post))
         .nest("/api", rest::routes())
         .nest("/ingest", ingest::routes())
-        .route("/healthz", get(health::alive))
-        .route("/readyz", get(health::ready))
+        .merge(health)
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::from_fn(connections::answer_in_time))
+        .layer(middleware::from_fn(observe::observe))
         .layer(cors(config.cors_origins))
         .with_state(Arc::new(api))
         .fallback_service(console::routes(config.map_style));
@@ -124,12 +125,12 @@ fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
         .allow_origin(AllowOrigin::list(origins))
         .allow_methods([Method::GET, Method::POST, Method::PUT])
         .allow_headers(
-            [header::AUTHORIZATION, header::CONTENT_TYPE]
+            [header::AUTHORIZATION, header::CONTENT_TYPE, observe::CORRELATION]
                 .into_iter()
                 .chain(own)
                 .collect::<Vec<_>>(),
         )
-        .expose_headers([header::RETRY_AFTER, header::LOCATION])
+        .expose_headers([header::RETRY_AFTER, header::LOCATION, observe::CORRELATION])
         .max_age(Duration::from_secs(3600))
 }
 

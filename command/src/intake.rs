@@ -98,7 +98,7 @@ impl Intake {
     }
 
     /// The calling shipper's phone reports. The map shows it at once, and history soon after, unless
-    /// the answer is `false`: orders or other fixes are waiting, and these were shed.
+    /// the answer is `false`: other fixes are waiting, and these were shed.
     pub async fn best_effort(&self, caller: &Caller, fixes: Vec<Fix>) -> Result<bool> {
         let key = (caller.tenant.clone(), caller.as_shipper()?.vehicle());
         if self.regions.get(&key).flatten().is_none() {
@@ -107,14 +107,11 @@ impl Intake {
             self.regions.insert(key.clone(), Some(region));
         }
         let count = u32::try_from(fixes.len().max(1)).unwrap_or(u32::MAX);
-        let mut queued = false;
-        if !self.store.is_strained() {
-            let batches = vec![(key, Batch::new(fixes, Origin::Tracker, self.clock.now()))];
-            // Also when the queue has no room, as with Kafka down: maps and dispatch go on.
-            self.show(&batches).await?;
-            let room = self.room.clone().try_acquire_many_owned(count);
-            queued = room.is_ok_and(|room| self.queue.send((messages(batches), room)).is_ok());
-        }
+        let batches = vec![(key, Batch::new(fixes, Origin::Tracker, self.clock.now()))];
+        // Also when the queue has no room, as with Kafka down: maps and dispatch go on.
+        self.show(&batches).await?;
+        let room = self.room.clone().try_acquire_many_owned(count);
+        let queued = room.is_ok_and(|room| self.queue.send((messages(batches), room)).is_ok());
         if !queued {
             metrics::counter!("waybill_fixes_shed_total").increment(count.into());
         }

@@ -10,7 +10,7 @@ use domain::{
     settings::Settings,
 };
 use eventually::aggregate::Aggregate as _;
-use schema::{CorrelationId, Event, Id, StreamId, TenantId, Timestamp, Version};
+use schema::{Event, StreamId, TenantId, Timestamp, Version};
 use serde::Serialize;
 use store::{Append, Loaded, NewEvent, Outcome, Store, StreamChange};
 
@@ -188,7 +188,7 @@ impl<'a> Unit<'a> {
                 .extend(state.filter(|_| !change.events.is_empty()).map(|state| (state, remember)));
             streams.push(change);
         }
-        let (actor, correlation) = (self.caller.actor(), CorrelationId::generate());
+        let (actor, correlation) = (self.caller.actor(), store::correlation::current());
         let append = Append { tenant: tenant.clone(), actor, correlation, at: self.now, streams };
         let outcome = store.append(append).await?;
         if outcome == Outcome::Appended {

@@ -1,19 +1,17 @@
 //! What is true right now, in Redis. Losing any of it does no harm.
 
 mod dispatch;
+mod link;
 mod menus;
 mod positions;
 mod watch;
 
 use std::{sync::Arc, time::Duration};
 
-use redis::{
-    Client,
-    aio::{ConnectionManager, ConnectionManagerConfig},
-};
-use schema::TenantId;
+use redis::Client;
+use schema::{TenantId, Timestamp};
 
-use self::watch::Watches;
+use self::{link::Link, watch::Watches};
 pub use self::{
     positions::{Report, Sighting},
     watch::Watch,
@@ -34,21 +32,23 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone)]
 pub struct Live {
-    connection: ConnectionManager,
+    connection: Link,
     namespace: Arc<str>,
     watches: Watches,
 }
 
 impl Live {
     /// Every key and channel goes under `namespace`, so that several Waybills can share a Redis.
-    pub async fn connect(url: &str, namespace: &str) -> Result<Live> {
+    /// If it `may_be_down`, a Redis that cannot be reached is no error.
+    pub async fn connect(url: &str, namespace: &str, may_be_down: bool) -> Result<Live> {
         let client = Client::open(url)?;
-        // With no retries, a call fails at once while Redis is down, and the next one reconnects.
-        let config = ConnectionManagerConfig::new()
-            .set_number_of_retries(0)
-            .set_connection_timeout(Some(TIMEOUT * 4))
-            .set_response_timeout(Some(TIMEOUT));
-        let connection = ConnectionManager::new_with_config(client.clone(), config).await?;
+        let (connection, first_try) = Link::open(client.clone()).await;
+        match first_try {
+            Err(error) if may_be_down && error.is_io_error() => {
+                tracing::warn!(%error, "starting without Redis");
+            }
+            other => other?,
+        }
         Ok(Live {
             connection,
             namespace: format!("waybill:{namespace}").into(),
@@ -58,6 +58,14 @@ impl Live {
 
     pub async fn ping(&self) -> Result<()> {
         Ok(redis::cmd("PING").exec_async(&mut self.connection.clone()).await?)
+    }
+
+    /// Since when it has held every report: the first time that was offered since it was emptied.
+    pub async fn complete_since(&self, now: Timestamp) -> Result<Timestamp> {
+        let mut set = redis::cmd("SET");
+        set.arg(format!("{}:since", self.namespace)).arg(now.timestamp()).arg("NX").arg("GET");
+        let since: Option<i64> = set.query_async(&mut self.connection.clone()).await?;
+        Ok(since.and_then(Timestamp::from_timestamp_secs).unwrap_or(now))
     }
 
     /// The tenant's length comes first, so that no name can reach into another tenant's keys.

@@ -1,6 +1,7 @@
-//! Menus, keyed by version: what is cached can be missing, but never stale.
+//! Menus, keyed by the id of their last event: what is cached can be missing, but never stale. A
+//! version would not do, since a database restored from a backup uses versions again.
 
-use schema::{RestaurantId, TenantId, Version};
+use schema::{EventId, TenantId};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Live, Result};
@@ -12,13 +13,12 @@ impl Live {
     pub async fn menus<M: DeserializeOwned>(
         &self,
         tenant: &TenantId,
-        wanted: &[(RestaurantId, Version)],
+        wanted: &[EventId],
     ) -> Result<Vec<Option<M>>> {
         if wanted.is_empty() {
             return Ok(vec![]);
         }
-        let keys: Vec<_> =
-            wanted.iter().map(|&(id, version)| self.menu_key(tenant, id, version)).collect();
+        let keys: Vec<_> = wanted.iter().map(|event| self.menu_key(tenant, *event)).collect();
         let found: Vec<Option<Vec<u8>>> =
             redis::cmd("MGET").arg(keys).query_async(&mut self.connection.clone()).await?;
         Ok(found.into_iter().map(|json| serde_json::from_slice(&json?).ok()).collect())
@@ -27,15 +27,15 @@ impl Live {
     pub async fn keep_menus<M: Serialize>(
         &self,
         tenant: &TenantId,
-        menus: &[(RestaurantId, Version, &M)],
+        menus: &[(EventId, &M)],
     ) -> Result<()> {
         if menus.is_empty() {
             return Ok(());
         }
         let mut pipeline = redis::pipe();
-        for &(id, version, menu) in menus {
+        for &(event, menu) in menus {
             pipeline.set_ex(
-                self.menu_key(tenant, id, version),
+                self.menu_key(tenant, event),
                 serde_json::to_vec(menu)?,
                 KEPT_FOR_SECONDS,
             );
@@ -43,7 +43,7 @@ impl Live {
         Ok(pipeline.exec_async(&mut self.connection.clone()).await?)
     }
 
-    fn menu_key(&self, tenant: &TenantId, id: RestaurantId, Version(version): Version) -> String {
-        self.key(tenant, format_args!("menu:{}:{id}:{version}", env!("CARGO_PKG_VERSION")))
+    fn menu_key(&self, tenant: &TenantId, event: EventId) -> String {
+        self.key(tenant, format_args!("menu:{}:{event}", env!("CARGO_PKG_VERSION")))
     }
 }

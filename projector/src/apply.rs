@@ -51,7 +51,7 @@ pub async fn catch_up<V: View>(
 /// The inner error is a fault in the rows, after which the transaction is as it was before.
 async fn try_write<V: View>(mut sheet: Sheet<V>, db: &mut PgConnection) -> Result<Result<()>> {
     sqlx::raw_sql("SAVEPOINT batch").execute(&mut *db).await?;
-    let written = match sheet.write(db, |_| true).await {
+    let written = match sheet.write_all(db).await {
         Err(error) if !is_bad_data(&error) => return Err(error),
         written => written,
     };
@@ -63,6 +63,9 @@ async fn try_write<V: View>(mut sheet: Sheet<V>, db: &mut PgConnection) -> Resul
 /// Whether the same rows would be refused again, however well Postgres is.
 pub fn is_bad_data(error: &Error) -> bool {
     let Error::Postgres(error) = error else { return matches!(error, Error::Json(_)) };
+    if matches!(error, sqlx::Error::Encode(_)) {
+        return true;
+    }
     // The classes of SQLSTATE for bad values, broken constraints, and rows or keys too large.
     let code = error.as_database_error().and_then(|error| error.code());
     code.is_some_and(|code| ["22", "23", "54"].iter().any(|class| code.starts_with(class)))

@@ -14,9 +14,9 @@ pub mod views;
 
 pub use page::{Page, Paged};
 pub use progress::{Parked, Progress, caught_up, position, progress};
-pub use rebuild::{ensure_views, outdated, rebuild};
-pub use rows::replace_rows;
-pub use runner::{retry_parked, run_from_kafka, run_from_log};
+pub use rebuild::{Difference, differences, ensure_views, outdated, rebuild};
+pub use rows::Columns;
+pub use runner::{cover_for_relay, retry_parked, run_from_kafka, run_from_log};
 pub use store::{Error, Result};
 pub use view::{Projection, View};
 

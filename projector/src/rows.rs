@@ -1,16 +1,19 @@
 //! Writes rows to a view's tables.
 
-use std::io::Write;
-
 use schema::{Position, TenantId, Version};
-use serde_json::{Map, Value};
-use sqlx::{AssertSqlSafe, PgConnection};
+use sqlx::{
+    AssertSqlSafe, Encode, PgConnection, Postgres, encode::IsNull, error::BoxDynError,
+    postgres::PgArgumentBuffer,
+};
 use uuid::Uuid;
 
 use crate::{Result, View};
 
 /// Postgres takes in one chunk while the next is made.
-const ROWS_A_CHUNK: usize = 64;
+const CHUNK_BYTES: usize = 64 << 10;
+/// What comes before and after the rows in `COPY`'s binary format.
+const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+const TRAILER: &[u8] = b"\xff\xff";
 
 pub struct NewRow<'a, V: View> {
     pub id: Uuid,
@@ -20,14 +23,83 @@ pub struct NewRow<'a, V: View> {
     pub state: &'a V::State,
 }
 
-/// Writes rows whose fields are named as a table's columns, in place of those with the given ids.
-pub async fn replace_rows(
-    db: &mut PgConnection,
-    table: &str,
-    ids: &[Uuid],
-    rows: String,
-) -> Result<()> {
-    delete(db, table, ids).await?;
+/// The values of a row, on their way to Postgres.
+#[derive(Default)]
+pub struct Columns {
+    names: Vec<&'static str>,
+    bytes: PgArgumentBuffer,
+    error: Option<BoxDynError>,
+}
+
+impl Columns {
+    /// The value must have just the column's type: `i32` for `integer`, `i64` for `bigint`.
+    pub fn set<'a>(&mut self, name: &'static str, value: impl Encode<'a, Postgres>) {
+        self.put(name, |bytes| value.encode(bytes));
+    }
+
+    fn put(
+        &mut self,
+        name: &'static str,
+        encode: impl FnOnce(&mut PgArgumentBuffer) -> std::result::Result<IsNull, BoxDynError>,
+    ) {
+        self.names.push(name);
+        self.bytes.extend((-1_i32).to_be_bytes());
+        let start = self.bytes.len();
+        match encode(&mut self.bytes) {
+            Ok(IsNull::Yes) => {}
+            Ok(IsNull::No) => {
+                let length = (self.bytes.len() - start) as i32;
+                self.bytes[start - 4..start].copy_from_slice(&length.to_be_bytes());
+            }
+            Err(error) => self.error = Some(error),
+        }
+    }
+
+    fn add_row<V: View>(&mut self, row: &NewRow<'_, V>) -> sqlx::Result<()> {
+        let start = self.bytes.len();
+        self.bytes.extend([0; 2]);
+        self.names.clear();
+        self.set("id", row.id);
+        self.set("tenant", row.tenant.as_str());
+        self.set("version", row.version.0);
+        self.set("position", row.position.0);
+        self.put("state", |bytes| {
+            serde_json::to_writer(&mut **bytes, row.state)?;
+            Ok(IsNull::No)
+        });
+        V::columns(row.state, self);
+        let count = self.names.len() as i16;
+        self.bytes[start..start + 2].copy_from_slice(&count.to_be_bytes());
+        self.error.take().map_or(Ok(()), |error| Err(sqlx::Error::Encode(error)))
+    }
+}
+
+/// Adds streams' rows to the view's own table.
+pub async fn copy<V: View>(db: &mut PgConnection, rows: &[NewRow<'_, V>]) -> Result<()> {
+    let Some((first, rest)) = rows.split_first() else { return Ok(()) };
+    let mut columns = Columns::default();
+    columns.bytes.extend(HEADER);
+    columns.add_row(first)?;
+    let copy = format!("COPY {} ({}) FROM STDIN BINARY", V::NAME, columns.names.join(", "));
+    let mut copy = db.copy_in_raw(&copy).await?;
+    for row in rest {
+        if let Err(error) = columns.add_row(row) {
+            copy.abort("a row cannot be written").await?;
+            return Err(error.into());
+        }
+        if columns.bytes.len() >= CHUNK_BYTES {
+            copy.send(columns.bytes.as_slice()).await?;
+            columns.bytes.clear();
+        }
+    }
+    columns.bytes.extend(TRAILER);
+    copy.send(columns.bytes.as_slice()).await?;
+    copy.finish().await?;
+    Ok(())
+}
+
+/// Adds rows to one of a view's other tables, from JSON objects whose fields are named as its columns.
+pub async fn insert(db: &mut PgConnection, table: &str, rows: String) -> Result<()> {
     let insert = format!(
         "INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, $1::json)"
     );
@@ -41,72 +113,4 @@ pub async fn delete(db: &mut PgConnection, table: &str, ids: &[Uuid]) -> Result<
         sqlx::query(AssertSqlSafe(delete)).bind(ids).execute(db).await?;
     }
     Ok(())
-}
-
-/// Adds streams' rows to the view's own table.
-pub async fn copy<V: View>(db: &mut PgConnection, rows: &[NewRow<'_, V>]) -> Result<()> {
-    let Some(first) = rows.first() else { return Ok(()) };
-    let names: String = first.columns()?.keys().flat_map(|name| [", ", name]).collect();
-    let copy = format!("COPY {} (id, tenant, version, position, state{names}) FROM STDIN", V::NAME);
-    let mut copy = db.copy_in_raw(&copy).await?;
-    let (mut text, mut json) = (vec![], vec![]);
-    for chunk in rows.chunks(ROWS_A_CHUNK) {
-        text.clear();
-        if let Err(error) = chunk.iter().try_for_each(|row| row.write(&mut text, &mut json)) {
-            copy.abort("a row cannot be written").await?;
-            return Err(error.into());
-        }
-        copy.send(text.as_slice()).await?;
-    }
-    copy.finish().await?;
-    Ok(())
-}
-
-impl<V: View> NewRow<'_, V> {
-    fn columns(&self) -> serde_json::Result<Map<String, Value>> {
-        Ok(match serde_json::to_value(V::columns(self.state))? {
-            Value::Object(columns) => columns,
-            _ => Map::new(),
-        })
-    }
-
-    /// As one line of `COPY`'s text format.
-    fn write(&self, line: &mut Vec<u8>, json: &mut Vec<u8>) -> serde_json::Result<()> {
-        let NewRow { id, tenant, version, position, state } = self;
-        line.extend(id.as_hyphenated().encode_lower(&mut Uuid::encode_buffer()).bytes());
-        field(line, tenant.as_str().as_bytes());
-        write!(line, "\t{}\t{}", version.0, position.0).map_err(serde_json::Error::io)?;
-        json.clear();
-        serde_json::to_writer(&mut *json, state)?;
-        field(line, json);
-        for value in self.columns()?.values() {
-            match value {
-                Value::Null => line.extend(b"\t\\N"),
-                Value::String(text) => field(line, text.as_bytes()),
-                Value::Array(items) => {
-                    let items: Vec<_> = items.iter().map(array_item).collect();
-                    field(line, format!("{{{}}}", items.join(",")).as_bytes());
-                }
-                other => field(line, other.to_string().as_bytes()),
-            }
-        }
-        line.push(b'\n');
-        Ok(())
-    }
-}
-
-fn array_item(item: &Value) -> String {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
-    item.as_str().map_or_else(|| item.to_string(), quoted)
-}
-
-fn field(line: &mut Vec<u8>, mut text: &[u8]) {
-    line.push(b'\t');
-    while let Some(at) = text.iter().position(|byte| matches!(byte, b'\\' | b'\t' | b'\n' | b'\r'))
-    {
-        line.extend_from_slice(&text[..at]);
-        line.extend([b'\\', text[at]]);
-        text = &text[at + 1..];
-    }
-    line.extend_from_slice(text);
 }

@@ -2,6 +2,7 @@
 //! are always committed together.
 
 use std::{
+    collections::HashSet,
     convert::Infallible,
     sync::Arc,
     time::{Duration, Instant},
@@ -14,6 +15,7 @@ use store::{
     kafka::{Batch, Feed, Kafka, WhenLost, cloud_event},
     let_batch_grow,
 };
+use tokio::time;
 use uuid::Uuid;
 
 use crate::{Error, Projection, Result, outdated, progress::parked};
@@ -22,16 +24,29 @@ const MAX_BATCH: usize = 5_000;
 /// Each takes a savepoint, and Postgres slows down past 64 of them in a transaction.
 const RETRIES_AT_ONCE: i64 = 50;
 const AWAIT_BUILD: Duration = Duration::from_millis(500);
+const RELAY_PATIENCE: Duration = Duration::from_secs(2);
 const NOTE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// For a node without Kafka. Runs until something fails.
 pub async fn run_from_log(store: &Store, view: &Projection) -> Result<Infallible> {
     prepare(store, view).await?;
-    let mut position = step(store, view).await?;
     loop {
-        store.follow(position, 1).await?;
-        let before = std::mem::replace(&mut position, step(store, view).await?);
-        let_batch_grow((position.0 - before.0) as usize, MAX_BATCH).await;
+        follow_log(store, view, Duration::MAX).await?;
+    }
+}
+
+/// Beside [`run_from_kafka`]. While the relay is late, because Kafka is down or a topic is being filled
+/// again, it feeds the view from the log, so that lists, timers and dispatch go on.
+pub async fn cover_for_relay(store: &Store, view: &Projection) -> Result<Infallible> {
+    wait_until_built(store, view).await?;
+    let mut is_late = false;
+    loop {
+        let due = store.seen();
+        match is_late {
+            true => follow_log(store, view, RELAY_PATIENCE).await?,
+            false => time::sleep(RELAY_PATIENCE).await,
+        }
+        is_late = store.relayed().await? < due;
     }
 }
 
@@ -76,20 +91,43 @@ pub async fn retry_parked(
     }
 }
 
-/// Waits until the view has this release's shape. This release may read what the last one parked.
+/// This release may be able to read what the last one parked.
 async fn prepare(store: &Store, view: &Projection) -> Result<()> {
-    while outdated(store).await?.iter().any(|outdated| outdated.name == view.name) {
-        tokio::time::sleep(AWAIT_BUILD).await;
-    }
+    wait_until_built(store, view).await?;
     retry_parked(store, view, None).await
+}
+
+async fn wait_until_built(store: &Store, view: &Projection) -> Result<()> {
+    while outdated(store).await?.iter().any(|outdated| outdated.name == view.name) {
+        time::sleep(AWAIT_BUILD).await;
+    }
+    Ok(())
+}
+
+async fn follow_log(store: &Store, view: &Projection, length: Duration) -> Result<()> {
+    let (began, mut position) = (Instant::now(), step(store, view).await?);
+    while let Some(left) = length.checked_sub(began.elapsed())
+        && time::timeout(left, store.grows_past(position)).await.is_ok()
+    {
+        let before = std::mem::replace(&mut position, step(store, view).await?);
+        let_batch_grow((position.0 - before.0) as usize, MAX_BATCH).await;
+    }
+    Ok(())
+}
+
+/// Gives the head that the view then holds the log up to.
+pub(crate) async fn read_log_to_head(store: &Store, view: &Projection) -> Result<Position> {
+    let head = store.head().await?;
+    while step(store, view).await? < head {}
+    Ok(head)
 }
 
 /// Applies the next part of the log, and returns the position reached.
 async fn step(store: &Store, view: &Projection) -> Result<Position> {
     let mut transaction = store.pool().begin().await?;
     let position = lock(&mut transaction, view, Lock::Alone).await?;
-    let records = store.read_after(position, MAX_BATCH).await?;
-    let reached = records.last().map_or(position, |last| last.position);
+    let (seen, records) = (store.seen(), store.read_after(position, MAX_BATCH).await?);
+    let reached = records.last().map_or(position.max(seen), |last| last.position);
     (view.apply)(store, &mut transaction, &records).await?;
     let advance = sqlx::query("UPDATE views SET position = $2 WHERE name = $1");
     advance.bind(view.name).bind(reached.0).execute(&mut *transaction).await?;
@@ -103,8 +141,7 @@ async fn make_up_for_lost_offsets(
     view: &Projection,
     batch: &mut Batch,
 ) -> Result<()> {
-    let head = store.head().await?;
-    while step(store, view).await? < head {}
+    let head = read_log_to_head(store, view).await?;
     for partition in batch.lost.clone() {
         batch.reach(partition, head);
     }
@@ -112,11 +149,11 @@ async fn make_up_for_lost_offsets(
 }
 
 async fn consume(store: &Store, view: &Projection, mut batch: Batch) -> Result<()> {
-    let mut records = Vec::with_capacity(batch.messages.len());
+    let (mut records, mut partitions) = (Vec::with_capacity(batch.messages.len()), vec![]);
     for message in std::mem::take(&mut batch.messages) {
         match cloud_event::decode(&message.payload) {
-            Ok(record) => {
-                batch.reach(message.partition, record.position);
+            Ok((record, _)) => {
+                partitions.push((message.partition, record.mark()));
                 records.push(Arc::new(record));
             }
             Err(error) => {
@@ -125,7 +162,14 @@ async fn consume(store: &Store, view: &Projection, mut batch: Batch) -> Result<(
         }
     }
     let mut transaction = store.pool().begin().await?;
-    lock(&mut transaction, view, Lock::WithOtherPartitions).await?;
+    let held = lock(&mut transaction, view, Lock::WithOtherPartitions).await?;
+    records.retain(|record| record.position > held);
+    // After a restore from backup, Kafka still has the events that the log has lost.
+    let strangers = store.remove_strangers(&mut *transaction, &mut records).await?;
+    let strangers: HashSet<_> = strangers.iter().map(|record| record.mark()).collect();
+    for (partition, mark) in partitions.into_iter().filter(|(_, mark)| !strangers.contains(mark)) {
+        batch.reach(partition, mark.position);
+    }
     // First, so that a deposed owner stops here and its successor's claim waits for this commit.
     batch.commit(&mut transaction).await?;
     (view.apply)(store, &mut transaction, &records).await?;
@@ -143,13 +187,17 @@ async fn note_progress(store: &Store, view: &Projection) -> Result<()> {
     Ok(())
 }
 
-enum Lock {
+pub(crate) enum Lock {
     Alone,
     WithOtherPartitions,
 }
 
 /// Keeps a rebuild from swapping the tables meanwhile, and returns the view's position.
-async fn lock(transaction: &mut PgConnection, view: &Projection, lock: Lock) -> Result<Position> {
+pub(crate) async fn lock(
+    transaction: &mut PgConnection,
+    view: &Projection,
+    lock: Lock,
+) -> Result<Position> {
     let select = sqlx::query_scalar(match lock {
         Lock::Alone => "SELECT position FROM views WHERE (name, shape) = ($1, $2) FOR UPDATE",
         Lock::WithOtherPartitions => {

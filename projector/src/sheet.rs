@@ -127,9 +127,6 @@ impl<V: View> Sheet<V> {
         let changed: Vec<_> = closed.iter().filter_map(|(id, it)| it.changed_row(*id)).collect();
         rows::delete(db, V::NAME, &replaced).await?;
         rows::copy(db, &changed).await?;
-        if let Some(extra) = self.extra.take() {
-            V::save_extra(db, extra).await?;
-        }
 
         // A parked stream falls behind, so it is always one that had to be filled from the log.
         rows::delete(db, &format!("{}_parked", V::NAME), &ids(|it| it.is_filled)).await?;
@@ -141,14 +138,25 @@ impl<V: View> Sheet<V> {
         Ok(())
     }
 
+    /// Writes what has been gathered for the view's other tables.
+    pub async fn write_extra(&mut self, db: &mut PgConnection) -> Result<()> {
+        match self.extra.take() {
+            Some(extra) => V::save_extra(db, extra).await,
+            None => Ok(()),
+        }
+    }
+
+    pub async fn write_all(&mut self, db: &mut PgConnection) -> Result<()> {
+        self.write(db, |_| true).await?;
+        self.write_extra(db).await
+    }
+
     async fn read_rows(&mut self, db: &mut PgConnection, ids: &[Uuid]) -> Result<()> {
         if ids.is_empty() {
             return Ok(());
         }
-        let select = format!(
-            "SELECT id, version, position, state::text FROM {} WHERE id = ANY ($1)",
-            V::NAME
-        );
+        let select =
+            format!("SELECT id, version, position, state FROM {} WHERE id = ANY ($1)", V::NAME);
         let rows: Vec<(Uuid, i32, i64, String)> =
             sqlx::query_as(AssertSqlSafe(select)).bind(ids).fetch_all(db).await?;
         for (id, version, position, state) in rows {

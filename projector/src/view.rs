@@ -6,12 +6,12 @@ use domain::{Aggregate, Versioned};
 use futures_util::future::BoxFuture;
 use schema::{Event, Position, StreamKind, TenantId, Version};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::{PgConnection, types::Json};
+use sqlx::{FromRow, PgConnection, Row as _, postgres::PgRow};
 use store::{Loaded, Record, Store};
 use uuid::Uuid;
 
 use crate::{
-    Result, apply,
+    Columns, Result, apply,
     rebuild::{self, Report},
 };
 
@@ -19,10 +19,11 @@ use crate::{
 /// these columns, which the runner fills:
 ///
 /// ```sql
-/// id uuid PRIMARY KEY, tenant text, version integer, position bigint, state json
+/// id uuid PRIMARY KEY, tenant text, version integer, position bigint, state text
 /// ```
 ///
-/// `version` is that of the last event applied, and `position` that of the stream's first.
+/// `version` is that of the last event applied, and `position` that of the stream's first. `state`
+/// is JSON, held as text so that Postgres does not spend time checking it.
 pub trait View: 'static {
     const NAME: &'static str;
     /// The statements that create its tables. A change to them has the view rebuilt.
@@ -43,8 +44,8 @@ pub trait View: 'static {
         extra: &mut Self::Extra,
     ) -> Option<Self::State>;
 
-    /// The rest of the stream's row: a struct whose fields are named as the columns.
-    fn columns(state: &Self::State) -> impl Serialize;
+    /// Sets the rest of the stream's row, the same columns every time.
+    fn columns(_state: &Self::State, _row: &mut Columns) {}
 
     /// Whether more events are unlikely. It is only a hint, which lets a rebuild write the row and
     /// free its memory.
@@ -60,10 +61,6 @@ pub trait View: 'static {
         async { Ok(()) }
     }
 }
-
-/// For a view whose rows hold only their state.
-#[derive(Serialize)]
-pub(crate) struct NoColumns {}
 
 type Done<'a> = BoxFuture<'a, Result<()>>;
 type Apply<T> = for<'a> fn(&'a Store, &'a mut PgConnection, &'a [T]) -> Done<'a>;
@@ -97,25 +94,30 @@ impl Projection {
 }
 
 /// A row of a view whose state is an aggregate.
-#[derive(sqlx::FromRow)]
-pub(crate) struct Row<A> {
-    id: Uuid,
-    tenant: String,
-    version: i32,
+pub(crate) struct Row<A: Aggregate> {
+    tenant: TenantId,
     pub position: i64,
-    state: Json<A>,
+    loaded: Loaded<A>,
+}
+
+impl<A: Aggregate> FromRow<'_, PgRow> for Row<A> {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let loaded = Versioned {
+            id: row.try_get::<Uuid, _>("id")?.into(),
+            version: Version(row.try_get("version")?),
+            state: serde_json::from_str(row.try_get("state")?).map_err(sqlx::Error::decode)?,
+        };
+        let tenant = row.try_get::<&str, _>("tenant")?.into();
+        Ok(Row { tenant, position: row.try_get("position")?, loaded: Arc::new(loaded) })
+    }
 }
 
 impl<A: Aggregate> Row<A> {
     pub fn loaded(self) -> Loaded<A> {
-        Arc::new(Versioned {
-            id: self.id.into(),
-            version: Version(self.version),
-            state: self.state.0,
-        })
+        self.loaded
     }
 
     pub fn with_tenant(self) -> (TenantId, Loaded<A>) {
-        (self.tenant.as_str().into(), self.loaded())
+        (self.tenant, self.loaded)
     }
 }

@@ -4,9 +4,8 @@ use async_graphql::{Context, Object, SimpleObject, Subscription, Value, scalar};
 use async_stream::try_stream;
 use domain::{Rejection, permission::Action};
 use futures_util::{StreamExt, stream::BoxStream};
-use schema::Position;
 use serde::{Deserialize, Serialize};
-use store::{Record, Store, kafka::cloud_event};
+use store::{Mark, Record, Store, kafka::cloud_event};
 
 use crate::{
     Problem, RequestContext, Result,
@@ -50,18 +49,17 @@ impl EventQuery {
     async fn events(
         &self,
         ctx: &Context<'_>,
-        #[graphql(desc = "An event's `logposition`. Without it, the log's start.")] after: Option<
-            String,
-        >,
+        #[graphql(desc = "A page's `cursor`. Without it, the log's start.")] after: Option<String>,
         first: Option<i64>,
     ) -> Result<EventPage> {
         let (store, caller) = (&ctx.reads().store, ctx.caller_for(Action::ReadLog)?);
         let most = page::<()>(first, None)?.first;
-        let after = position(store, after.as_deref().or(Some("0"))).await?;
-        let page = store.tenant_events(&caller.tenant, after, most).await?;
+        let after = mark(store, after.as_deref().unwrap_or("0")).await?;
+        let page = store.tenant_events(&caller.tenant, after.position, most).await?;
         let nodes =
             page.records.iter().map(|record| CloudEvent::of(record)).collect::<Result<_>>()?;
-        Ok(EventPage { nodes, cursor: page.reached.0.to_string(), has_more: page.has_more })
+        let cursor = page.records.last().map_or(after, |last| last.mark()).to_string();
+        Ok(EventPage { nodes, cursor, has_more: page.has_more })
     }
 }
 
@@ -74,12 +72,17 @@ impl EventSubscription {
     async fn events(
         &self,
         ctx: &Context<'_>,
-        #[graphql(desc = "An event's `logposition`. Without it, only new events come.")]
+        #[graphql(
+            desc = "An event's `logposition`, a slash and its `id`. Without it, only new events come."
+        )]
         after: Option<String>,
     ) -> Result<BoxStream<'static, Result<CloudEvent>>> {
         let (store, tenant) =
             (ctx.reads().store.clone(), ctx.caller_for(Action::ReadLog)?.tenant.clone());
-        let mut after = position(&store, after.as_deref()).await?;
+        let mut after = match after {
+            Some(cursor) => mark(&store, &cursor).await?.position,
+            None => store.head().await?,
+        };
         // Each subscriber reads at its own pace, so nothing queues up for a slow one.
         Ok(try_stream! {
             loop {
@@ -94,12 +97,15 @@ impl EventSubscription {
     }
 }
 
-/// The cursor's position, or without one the head. A cursor past the head is another log's, and
-/// waiting for this one to reach it would skip events.
-async fn position(store: &Store, cursor: Option<&str>) -> Result<Position> {
-    let head = store.head().await?;
-    let Some(cursor) = cursor else { return Ok(head) };
-    let position =
-        cursor.parse().ok().map(Position).filter(|at| (Position::START..=head).contains(at));
-    Ok(position.ok_or_else(|| Rejection::invalid("after", "is not a position in this log"))?)
+/// To go on from a cursor that this log does not hold would skip events.
+async fn mark(store: &Store, cursor: &str) -> Result<Mark> {
+    let mark = cursor.parse().map_err(|_| Rejection::invalid("after", "is not a cursor"))?;
+    if !store.holds(mark).await? {
+        return Err(Rejection::invalid(
+            "after",
+            "is not in this log, which may have been restored",
+        )
+        .into());
+    }
+    Ok(mark)
 }

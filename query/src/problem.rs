@@ -50,7 +50,8 @@ impl Problem {
 
     /// Logs the cause, and tells the client only to try again.
     pub fn unavailable(cause: impl Display) -> Problem {
-        tracing::warn!(%cause, "a request could not be served");
+        tracing::warn!(%cause, correlation = %store::correlation::current(), "a request could not be served");
+        metrics::counter!("waybill_unavailable_total").increment(1);
         let message = "Waybill cannot answer right now; it is safe to try again";
         Problem { retry_after: Some(1), ..Problem::new(Problem::UNAVAILABLE, 503, message) }
     }

@@ -63,6 +63,10 @@ pub enum Topic {
     Positions,
 }
 
+impl Topic {
+    pub const OF_EVENTS: [Topic; 3] = [Self::OrderEvents, Self::FleetEvents, Self::CatalogEvents];
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StreamId {
     pub kind: StreamKind,

@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, SubsecRound, Utc};
 use clap::ValueEnum;
 use schema::{Position, Timestamp};
-use store::Scan;
+use store::{Mark, Scan};
 
 use crate::{
     export::{Format, events, orders, positions, trips, write},
@@ -34,8 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = time)]
     since: Option<Timestamp>,
     /// Only what has changed after this log position; not for positions
-    #[arg(long, value_name = "POSITION", value_parser = clap::value_parser!(i64).range(0..))]
-    after: Option<i64>,
+    #[arg(long, value_name = "POSITION")]
+    after: Option<Mark>,
     #[command(flatten)]
     data: Data,
 }
@@ -64,8 +64,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         "positions are not in the log, so --after does not apply: give --since TIME"
     );
     let store = args.data.settings()?.store().await?;
-    let (after, head) = (Position(args.after.unwrap_or(0)), store.head().await?);
-    ensure!(after <= head, "--after {} is beyond this log, which ends at {}", after.0, head.0);
+    let (after, end) = (args.after.unwrap_or(Mark::START), store.head_mark().await?);
+    ensure!(
+        after.position <= end.position && store.holds(after).await?,
+        "--after {after} is not in this log, which may have been restored; it ends at {end}"
+    );
+    let (after, head) = (after.position, end.position);
     let tenant = args.tenant.as_deref().map(Into::into);
     let scan = Scan { after, through: head, tenant, since: args.since };
 
@@ -75,7 +79,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         ),
         None => Box::new(io::stdout()),
     };
-    let mut resume = format!("--after {}", head.0);
+    let mut resume = format!("--after {end}");
     let rows = match args.what {
         What::Events => write(events::COLUMNS, events::read(&store, &scan), format, out).await?,
         What::Orders => write(orders::COLUMNS, orders::read(&store, &scan), format, out).await?,

@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     let settings = args.data.settings()?;
     let (store, clock) = (settings.store().await?, Clock::system());
-    let inbox = Inbox::new(store.clone(), settings.kafka().await?)?;
+    let inbox = Inbox::new(store.clone(), settings.prepared_kafka(&store).await?)?;
     let intake = Intake::new(store.clone(), settings.live(&store).await?, clock.clone(), inbox);
     let commands = Commands::new(store.clone(), clock, settings.orders_per_restaurant()?);
     let mut vehicles = Vehicles {

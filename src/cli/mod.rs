@@ -12,6 +12,7 @@ mod serve;
 mod services;
 mod token;
 mod trace;
+mod verify;
 
 use clap::{Parser, Subcommand};
 
@@ -38,6 +39,8 @@ enum Command {
     Rebuild(rebuild::Args),
     /// Show each view's lag and parked streams
     Projections(projections::Args),
+    /// Check the log, the views and the topics; exit 1 on a fault
+    Verify(verify::Args),
     /// Run a private Postgres and Redis, and optionally Kafka, with no node
     Services(services::Args),
     /// Show the trips, stops and alerts in a GPS file; needs no server
@@ -58,6 +61,7 @@ impl Cli {
             Command::Export(args) => export::run(args).await,
             Command::Projections(args) => projections::run(args).await,
             Command::Rebuild(args) => rebuild::run(args).await,
+            Command::Verify(args) => verify::run(args).await,
             Command::Services(args) => services::run(args).await,
             Command::Trace(args) => trace::run(args),
             Command::Plan(args) => plan::run(args),

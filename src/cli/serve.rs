@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use store::Clock;
 
 use crate::{
@@ -24,6 +25,12 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let (stop, settings) = (shutdown::on_signal()?, args.data.settings()?);
+    // Each socket is a file, and the usual soft limit of 1,024 is far below the hard one.
+    let raised = getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
+    if let Err(error) = raised {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
     let roles = if args.roles.is_empty() { Role::ALL } else { &args.roles };
     let starting = Node::start(&settings, roles, args.listen, Clock::system());
     let Some(node) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };

@@ -115,7 +115,7 @@ impl Store {
         let mut long = self.fold_next(tenant, &mut states, &ids, snapshots::EVERY as usize).await?;
         if !long.is_empty() {
             let known = long.iter().map(|id| (*id, saved[id])).collect();
-            for snapshot in snapshots::after::<A>(&self.pool, tenant, known).await? {
+            for snapshot in snapshots::after::<A>(self.pool(), tenant, known).await? {
                 saved.insert(snapshot.id, snapshot.version);
                 if snapshot.version > version_of(&states[&snapshot.id]) {
                     states.insert(snapshot.id, Some(snapshot));
@@ -146,7 +146,7 @@ impl Store {
              WHERE stream_kind = $1",
         );
         let heads: Vec<(String, Uuid, i32, i64)> =
-            select.bind(<&str>::from(A::Event::STREAM)).fetch_all(&self.pool).await?;
+            select.bind(<&str>::from(A::Event::STREAM)).fetch_all(self.pool()).await?;
         let mut all = vec![];
         for (tenant, id, version, position) in heads {
             let (tenant, id) = (TenantId::from(tenant.as_str()), id.into());
@@ -178,10 +178,11 @@ impl Store {
             return Ok(loaded);
         }
         // When it lapses, one request asks Postgres and the others wait for the answer.
-        let turn = tokio::time::timeout(RECENT, self.cache.refreshing.lock()).await;
+        // Boxed, so that the usual way through is not as large as this one.
+        let turn = Box::pin(tokio::time::timeout(RECENT, self.cache.refreshing.lock())).await;
         let loaded = match recent() {
             Some(loaded) => Ok(loaded),
-            None => self.load(tenant, id).await,
+            None => Box::pin(self.load(tenant, id)).await,
         };
         drop(turn);
         loaded
@@ -220,6 +221,8 @@ impl Store {
     ) -> Result<Vec<IdOf<A>>> {
         let known: Vec<_> = ids.iter().map(|id| (id.uuid(), version_of(&states[id]))).collect();
         let records = self.read_stream_pages(tenant, A::Event::STREAM, known, most).await?;
+        let latest = records.iter().max_by_key(|record| record.position);
+        latest.into_iter().for_each(|record| self.database.health.witness(record.mark()));
         let mut unfinished = vec![];
         for page in records.chunk_by(|a, b| a.stream == b.stream) {
             let id = page[0].stream.id.into();
@@ -243,7 +246,7 @@ impl Store {
         let (store, tenant, loaded) = (self.clone(), tenant.clone(), now.clone());
         tokio::spawn(async move {
             let _held = (room, store.cache.saving.lock().await);
-            if let Err(error) = snapshots::save(&store.pool, &tenant, loaded).await {
+            if let Err(error) = snapshots::save(store.pool(), &tenant, loaded).await {
                 tracing::warn!(%error, "a snapshot was not saved");
             }
         });

@@ -1,18 +1,22 @@
 //! Gathers concurrent appends into one commit. While one batch syncs, the next one fills.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use schema::StreamId;
-use sqlx::{PgConnection, PgPool};
+use sqlx::PgConnection;
 use tokio::{
     sync::{mpsc, oneshot},
     time,
 };
 
 use crate::{
-    Append, Error, Outcome, Result, Store,
+    Append, Error, Outcome, Record, Result, Store,
     append::{self, Written},
-    database,
+    database::Database,
     tail::Tail,
 };
 
@@ -35,23 +39,18 @@ impl Store {
         self.appender.0.try_send((append, reply)).map_err(|_| Error::Overloaded)?;
         outcome.await.map_err(|_| Error::Unconfirmed("the node is stopping".into()))?
     }
-
-    /// Whether more than a whole batch is waiting. Work that can be shed should be.
-    pub fn is_strained(&self) -> bool {
-        MAX_WAITING - self.appender.0.capacity() > MAX_BATCH
-    }
 }
 
 impl Appender {
-    pub fn start(pool: PgPool, tail: Arc<Tail>) -> Appender {
+    pub fn start(database: Database, tail: Arc<Tail>) -> Appender {
         let (sender, queue) = mpsc::channel(MAX_WAITING);
-        tokio::spawn(Writer { pool, tail, connection: None }.run(queue));
+        tokio::spawn(Writer { database, tail, connection: None }.run(queue));
         Appender(sender)
     }
 }
 
 struct Writer {
-    pool: PgPool,
+    database: Database,
     tail: Arc<Tail>,
     /// Its own, so that no amount of reading can keep it waiting.
     connection: Option<PgConnection>,
@@ -81,10 +80,18 @@ impl Writer {
     /// Answers everyone in the batch, and returns the streams that changed.
     async fn commit(&mut self, batch: Vec<Waiting>) -> HashSet<StreamId> {
         let appends: Vec<_> = batch.iter().map(|(append, _)| append).collect();
+        let began = Instant::now();
         let written = time::timeout(CONFIRM_WITHIN, self.write_until_known(&appends)).await;
         let written = written.unwrap_or(Err(Error::Timeout("Postgres")));
+        metrics::histogram!("waybill_append_seconds").record(began.elapsed());
+        metrics::histogram!("waybill_append_batch_size").record(appends.len() as f64);
         if let Ok(written) = &written {
-            self.tail.extend(written.records(&appends).map(Arc::new));
+            let count = |record: &Record| {
+                metrics::counter!("waybill_events_total", "name" => record.payload.name.clone())
+                    .increment(1);
+            };
+            self.tail
+                .extend(written.records(&appends).inspect(count).map(Arc::new).collect::<Vec<_>>());
         }
         let mut changed = HashSet::new();
         for (n, (append, reply)) in batch.into_iter().enumerate() {
@@ -102,17 +109,17 @@ impl Writer {
         loop {
             match self.write(appends).await {
                 Err(error) if is_passing(&error) => tracing::warn!(%error, "sending appends again"),
-                known => return Ok(known?),
+                known => return known,
             }
             time::sleep(RESEND_PAUSE).await;
         }
     }
 
-    async fn write(&mut self, appends: &[&Append]) -> sqlx::Result<Written> {
+    async fn write(&mut self, appends: &[&Append]) -> Result<Written> {
         // Taken, so that a connection that fails or is given up on is not used again.
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
-            None => database::connect(&self.pool.connect_options()).await?,
+            None => self.database.connect().await?,
         };
         let written = append::write(&mut connection, appends).await?;
         self.connection = Some(connection);
@@ -136,7 +143,8 @@ fn independent(waiting: Vec<Waiting>) -> (Vec<Waiting>, Vec<Waiting>) {
     })
 }
 
-fn is_passing(error: &sqlx::Error) -> bool {
+fn is_passing(error: &Error) -> bool {
+    let Error::Postgres(error) = error else { return true };
     // The classes of SQLSTATE for lost connections, lack of resources, and shutdown or start-up.
     let passing = |code: &str| ["08", "53", "57"].iter().any(|class| code.starts_with(class));
     error.as_database_error().is_none_or(|error| error.code().is_some_and(|code| passing(&code)))

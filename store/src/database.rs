@@ -1,13 +1,14 @@
 //! Connections to Postgres, and their settings.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use sqlx::{
     ConnectOptions, Connection, PgConnection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
+use tokio::time::timeout;
 
-use crate::{Error, Result};
+use crate::{Error, Mark, Result, watchdog::Health};
 
 const POOL_SIZE: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -18,45 +19,78 @@ const SESSION: &str = "
     -- Every query here has its index. A plan cached while a table was empty must not ignore it.
     SET enable_seqscan = off;
     SET jit = off;
-    -- A frozen node must not keep its locks from the node that takes over.
+    -- A node that is frozen, or has vanished, must not keep its locks from the one that takes over.
     SET idle_in_transaction_session_timeout = '10s';
+    SET tcp_keepalives_idle = 5;
+    SET tcp_keepalives_interval = 2;
+    SET tcp_keepalives_count = 3;
     SET client_min_messages = warning;
     -- A reply means synced, whatever the server's default. Stricter settings stay.
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off';
 ";
 
-pub async fn open(url: &str) -> Result<PgPool> {
-    let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
-    // A pool would retry until its time is up, and then not say why.
-    let first = tokio::time::timeout(CONNECT_TIMEOUT, options.connect());
-    let mut first = first.await.map_err(|_| Error::Timeout("Postgres"))??;
-    sqlx::raw_sql("SET client_min_messages = warning").execute(&mut first).await?;
-    sqlx::migrate!("../migrations").run_direct(None, &mut first, false).await?;
-    first.close().await?;
+#[derive(Clone)]
+pub struct Database {
+    pub pool: PgPool,
+    pub health: Arc<Health>,
+}
 
-    Ok(PgPoolOptions::new()
+impl Database {
+    /// Brings its tables up to date, and gives the log's head too.
+    pub async fn open(url: &str) -> Result<(Database, Mark)> {
+        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+        // A pool would retry until its time is up, and then not say why.
+        let mut first = connect(&options).await?;
+        sqlx::raw_sql("SET client_min_messages = warning").execute(&mut first).await?;
+        sqlx::migrate!("../migrations").run_direct(None, &mut first, false).await?;
+        let head = Mark::head(&mut first).await?;
+        // Even a log that has lost its last event must open, for `waybill verify` to say so.
+        let health =
+            Arc::new(Health::new(if head.is_in(&mut first).await? { head } else { Mark::START }));
+        first.close().await?;
+        Ok((Database { pool: pool(options, &health), health }, head))
+    }
+
+    /// A connection outside the pool.
+    pub async fn connect(&self) -> Result<PgConnection> {
+        let mut connection = connect(&self.pool.connect_options()).await?;
+        set_up(&mut connection, &self.health).await?;
+        Ok(connection)
+    }
+}
+
+fn pool(options: PgConnectOptions, health: &Arc<Health>) -> PgPool {
+    let [on_connect, on_acquire, on_release] = [(); 3].map(|()| health.clone());
+    PgPoolOptions::new()
         .max_connections(POOL_SIZE)
         .acquire_timeout(CONNECT_TIMEOUT)
         .test_before_acquire(false)
-        .after_connect(|connection, _| Box::pin(set_up(connection)))
-        .before_acquire(|connection, meta| {
+        .after_connect(move |connection, _| {
+            let health = on_connect.clone();
+            Box::pin(async move { set_up(connection, &health).await })
+        })
+        .before_acquire(move |connection, meta| {
+            let is_trusted = on_acquire.trusts(meta.age);
             Box::pin(async move {
-                if meta.idle_for > TRUSTED_FOR {
+                if is_trusted && meta.idle_for > TRUSTED_FOR {
                     connection.ping().await?;
                 }
-                Ok(true)
+                Ok(is_trusted)
             })
         })
-        .connect_lazy_with(options))
+        .after_release(move |_, meta| Box::pin(std::future::ready(Ok(on_release.trusts(meta.age)))))
+        .connect_lazy_with(options)
 }
 
-pub async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
-    let mut connection = options.connect().await?;
-    set_up(&mut connection).await?;
-    Ok(connection)
+async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
+    Ok(timeout(CONNECT_TIMEOUT, options.connect())
+        .await
+        .map_err(|_| Error::Timeout("Postgres"))??)
 }
 
-async fn set_up(connection: &mut PgConnection) -> sqlx::Result<()> {
-    sqlx::raw_sql(SESSION).execute(connection).await.map(drop)
+/// A restore or a failover ends every session, so this is where one is first noticed.
+async fn set_up(connection: &mut PgConnection, health: &Health) -> sqlx::Result<()> {
+    sqlx::raw_sql(SESSION).execute(&mut *connection).await?;
+    health.check_log(connection).await
 }

@@ -51,7 +51,7 @@ pub struct Deliveries {
 impl Store {
     /// The caller must have checked whose webhook it is.
     pub fn deliveries(&self, webhook: WebhookId) -> Deliveries {
-        Deliveries { db: self.pool.clone(), webhook: webhook.uuid() }
+        Deliveries { db: self.pool().clone(), webhook: webhook.uuid() }
     }
 
     /// Where each of a tenant's webhooks is now.
@@ -82,7 +82,7 @@ impl Store {
         );
         let kept: Vec<_> = now.all.iter().map(|webhook| webhook.id.uuid()).collect();
         let align = align.bind(tenant.as_str()).bind(now.id.uuid()).bind(now.version.0);
-        align.bind(kept).execute(&self.pool).await?;
+        align.bind(kept).execute(self.pool()).await?;
         Ok(())
     }
 }

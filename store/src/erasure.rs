@@ -27,7 +27,7 @@ impl Store {
              )",
         );
         let ids: Vec<_> = orders.iter().map(|order| order.uuid()).collect();
-        delete.bind(tenant.as_str()).bind(ids).execute(&self.pool).await?;
+        delete.bind(tenant.as_str()).bind(ids).execute(self.pool()).await?;
         Ok(())
     }
 
@@ -52,7 +52,7 @@ impl Store {
                  WHERE (own.name, own.role) = ('OrderReleased', 'shipper')
              )",
         );
-        delete.bind(tenant.as_str()).bind(shipper.uuid()).execute(&self.pool).await?;
+        delete.bind(tenant.as_str()).bind(shipper.uuid()).execute(self.pool()).await?;
         Ok(())
     }
 
@@ -63,7 +63,7 @@ impl Store {
                   fixes AS (DELETE FROM positions WHERE track = (SELECT id FROM gone))
              DELETE FROM checkpoints WHERE track = (SELECT id FROM gone)",
         );
-        delete.bind(tenant.as_str()).bind(vehicle.uuid()).execute(&self.pool).await?;
+        delete.bind(tenant.as_str()).bind(vehicle.uuid()).execute(self.pool()).await?;
         Ok(())
     }
 
@@ -71,7 +71,7 @@ impl Store {
         let select = sqlx::query_scalar(
             "SELECT EXISTS (SELECT FROM tracks WHERE (vehicle, tenant) = ($2, $1))",
         );
-        Ok(select.bind(tenant.as_str()).bind(vehicle.uuid()).fetch_one(&self.pool).await?)
+        Ok(select.bind(tenant.as_str()).bind(vehicle.uuid()).fetch_one(self.pool()).await?)
     }
 
     /// What Postgres holds of a tenant's positions before a day.
@@ -85,13 +85,13 @@ impl Store {
              SELECT id FROM tracks WHERE tenant = $1",
         );
         let tracks: Vec<i32> =
-            select.bind(tenant.as_str()).bind(before).fetch_all(&self.pool).await?;
+            select.bind(tenant.as_str()).bind(before).fetch_all(self.pool()).await?;
         for tracks in tracks.chunks(TRACKS_AT_ONCE) {
             let delete = sqlx::query(
                 "WITH fixes AS (DELETE FROM positions WHERE track = ANY ($1) AND slot < $2)
                  DELETE FROM checkpoints WHERE track = ANY ($1) AND before < $2",
             );
-            delete.bind(tracks).bind(before).execute(&self.pool).await?;
+            delete.bind(tracks).bind(before).execute(self.pool()).await?;
         }
         Ok(())
     }
@@ -109,7 +109,7 @@ impl Store {
              JOIN events USING (position) ORDER BY position",
         );
         let select = select.bind(tenant.as_str()).bind(after.0).bind(most as i64);
-        let rows: Vec<(i64, Timestamp, Option<Uuid>)> = select.fetch_all(&self.pool).await?;
+        let rows: Vec<(i64, Timestamp, Option<Uuid>)> = select.fetch_all(self.pool()).await?;
         let holder = |(position, at, order): (i64, Timestamp, Option<Uuid>)| Holder {
             position: Position(position),
             at,

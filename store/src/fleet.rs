@@ -64,7 +64,7 @@ impl Store {
         );
         let ids: Vec<_> = ids.iter().map(|id| id.uuid()).collect();
         let select = select.bind(ids).bind(<&str>::from(StreamKind::Device));
-        let claims: Vec<(String, Vec<Uuid>)> = select.fetch_all(&self.pool).await?;
+        let claims: Vec<(String, Vec<Uuid>)> = select.fetch_all(self.pool()).await?;
 
         let mut found: HashMap<DeviceId, Vec<(TenantId, Loaded<Device>)>> = HashMap::new();
         for (tenant, ids) in claims {

@@ -4,7 +4,9 @@ mod aggregates;
 mod append;
 mod appender;
 pub mod archive;
+mod audit;
 mod clock;
+pub mod correlation;
 mod database;
 pub mod deliveries;
 mod erasure;
@@ -14,6 +16,7 @@ pub mod inbox;
 pub mod kafka;
 mod lease;
 mod log;
+mod mark;
 mod record;
 pub mod refusals;
 mod scan;
@@ -21,14 +24,15 @@ mod snapshots;
 mod tail;
 mod tenant_log;
 pub mod tracks;
+mod watchdog;
 
 use std::sync::Arc;
 
-use schema::{CodecError, Position, StreamId, Version};
+use schema::{CodecError, StreamId, Version};
 use sqlx::PgPool;
 use uuid::Uuid;
 
-use self::{aggregates::Cache, appender::Appender, tail::Tail};
+use self::{aggregates::Cache, appender::Appender, database::Database, tail::Tail};
 pub use self::{
     aggregates::{Loaded, RECENT, fold_record},
     append::{Append, NewEvent, Outcome, StreamChange, append_in},
@@ -38,7 +42,8 @@ pub use self::{
     history::History,
     inbox::Inbox,
     lease::Lease,
-    log::Personal,
+    log::{Head, Personal},
+    mark::{Mark, NotAMark},
     record::Record,
     scan::Scan,
     tail::let_batch_grow,
@@ -70,6 +75,8 @@ pub enum Error {
     TooLarge { most: usize },
     #[error("another node has taken over {0}")]
     Deposed(String),
+    #[error("the database has gone back to an earlier point; start this node again")]
+    WentBack,
     #[error("the topic {0} has lost what it held, and will be filled again")]
     TopicRecreated(String),
     #[error("version {} of {stream} cannot be read: {source}", .version.0)]
@@ -91,7 +98,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// A node's handle on the log. Clones share one pool, one appender, one tail and one cache.
 #[derive(Clone)]
 pub struct Store {
-    pool: PgPool,
+    database: Database,
     log_id: Uuid,
     appender: Appender,
     tail: Arc<Tail>,
@@ -102,21 +109,27 @@ pub struct Store {
 impl Store {
     /// Connects, and brings the database's tables up to date.
     pub async fn open(url: &str) -> Result<Store> {
-        let pool = database::open(url).await?;
-        let (log_id, head) =
-            sqlx::query_as("SELECT log_id, position FROM log_head").fetch_one(&pool).await?;
-        let tail = Tail::start(pool.clone(), Position(head));
-        let appender = Appender::start(pool.clone(), tail.clone());
-        Ok(Store { pool, log_id, appender, tail, cache: Arc::default(), archive: None })
+        let (database, head) = Database::open(url).await?;
+        let log_id = sqlx::query_scalar("SELECT log_id FROM log_head");
+        let log_id = log_id.fetch_one(&database.pool).await?;
+        let tail = Tail::start(database.clone(), head.position);
+        let appender = Appender::start(database.clone(), tail.clone());
+        Ok(Store { database, log_id, appender, tail, cache: Arc::default(), archive: None })
     }
 
     pub fn pool(&self) -> &PgPool {
-        &self.pool
+        &self.database.pool
     }
 
     /// A connection outside the pool, for work that changes its session or holds it for long.
     pub async fn own_connection(&self) -> Result<sqlx::PgConnection> {
-        Ok(database::connect(&self.pool.connect_options()).await?)
+        self.database.connect().await
+    }
+
+    /// False on a standby, or in a database that has been made read-only.
+    pub async fn is_writable(&self) -> Result<bool> {
+        let select = sqlx::query_scalar("SELECT current_setting('transaction_read_only') = 'off'");
+        Ok(select.fetch_one(self.pool()).await?)
     }
 
     /// Tells this log from every other, for example in a Redis that two of them share.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use schema::{Event, Position, StreamKind, TenantId, Version};
+use schema::{Event, EventId, Position, StreamKind, TenantId, Version};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use sqlx::{PgExecutor, types::Json};
@@ -22,6 +22,14 @@ impl Personal {
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
         Ok(serde_json::from_str(self.data.get())?)
     }
+}
+
+/// The last event of a stream.
+#[derive(Debug, Clone, Copy)]
+pub struct Head {
+    pub stream: Uuid,
+    pub version: Version,
+    pub event: EventId,
 }
 
 pub(crate) async fn page(
@@ -65,7 +73,7 @@ impl Store {
              ORDER BY stream_id, events.version",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
-        Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(&self.pool).await?)
+        Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(self.pool()).await?)
     }
 
     /// The events of one kind of stream after one position and up to another, in order.
@@ -80,7 +88,7 @@ impl Store {
              ORDER BY position",
         );
         let query = query.bind(<&str>::from(kind)).bind(after.0).bind(through.0);
-        Ok(query.fetch_all(&self.pool).await?)
+        Ok(query.fetch_all(self.pool()).await?)
     }
 
     /// The version of each of these streams that exists.
@@ -90,17 +98,32 @@ impl Store {
         kind: StreamKind,
         ids: &[Uuid],
     ) -> Result<Vec<(Uuid, Version)>> {
+        let heads = self.heads(tenant, kind, ids).await?;
+        Ok(heads.into_iter().map(|head| (head.stream, head.version)).collect())
+    }
+
+    pub async fn heads(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        ids: &[Uuid],
+    ) -> Result<Vec<Head>> {
         let query = sqlx::query_as(
-            "SELECT wanted.id, last.version
+            "SELECT wanted.id, last.version, last.id
              FROM unnest($3::uuid[]) AS wanted (id), LATERAL (
-                 SELECT version FROM events
+                 SELECT version, events.id FROM events
                  WHERE (stream_id, stream_kind, tenant) = (wanted.id, $2, $1)
                  ORDER BY version DESC LIMIT 1
              ) AS last",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids);
-        let rows: Vec<(Uuid, i32)> = query.fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(id, version)| (id, Version(version))).collect())
+        let rows: Vec<(Uuid, i32, Uuid)> = query.fetch_all(self.pool()).await?;
+        let head = |(stream, version, event): (Uuid, i32, Uuid)| Head {
+            stream,
+            version: Version(version),
+            event: event.into(),
+        };
+        Ok(rows.into_iter().map(head).collect())
     }
 
     /// The streams of one kind that have changed since a position.
@@ -116,7 +139,7 @@ impl Store {
              WHERE (tenant, stream_kind) = ($1, $2)",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(since.0);
-        Ok(query.fetch_all(&self.pool).await?)
+        Ok(query.fetch_all(self.pool()).await?)
     }
 
     /// What is stored beside the events of these streams, up to a version, and has not been erased.
@@ -134,7 +157,7 @@ impl Store {
              ORDER BY position",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(through.0);
-        let rows: Vec<(Uuid, i32, Json<Box<RawValue>>)> = query.fetch_all(&self.pool).await?;
+        let rows: Vec<(Uuid, i32, Json<Box<RawValue>>)> = query.fetch_all(self.pool()).await?;
         let personal =
             |(stream, version, Json(data))| Personal { stream, version: Version(version), data };
         Ok(rows.into_iter().map(personal).collect())

@@ -37,7 +37,7 @@ impl Store {
              SET count = refusals.count + excluded.count, last_at = excluded.last_at",
         );
         let add = add.bind(tenant.as_str()).bind(devices).bind(reasons);
-        add.bind(counts.values().collect::<Vec<_>>()).bind(now).execute(&self.pool).await?;
+        add.bind(counts.values().collect::<Vec<_>>()).bind(now).execute(self.pool()).await?;
 
         let forget = sqlx::query(
             "DELETE FROM refusals WHERE ctid IN (
@@ -46,7 +46,7 @@ impl Store {
                  )) FOR UPDATE SKIP LOCKED
              )",
         );
-        forget.bind(tenant.as_str()).bind(KEPT_PER_TENANT as i64).execute(&self.pool).await?;
+        forget.bind(tenant.as_str()).bind(KEPT_PER_TENANT as i64).execute(self.pool()).await?;
         Ok(())
     }
 
@@ -54,6 +54,6 @@ impl Store {
         let select = sqlx::query_as(
             "SELECT * FROM refusals WHERE tenant = $1 ORDER BY last_at DESC, device, reason",
         );
-        Ok(select.bind(tenant.as_str()).fetch_all(&self.pool).await?)
+        Ok(select.bind(tenant.as_str()).fetch_all(self.pool()).await?)
     }
 }

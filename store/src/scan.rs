@@ -68,7 +68,7 @@ impl Store {
         .bind(part.since)
         .bind(last.map(|(kind, _)| <&str>::from(kind)))
         .bind(last.map(|(_, head)| head.0));
-        Ok(select.fetch_all(&self.pool).await?)
+        Ok(select.fetch_all(self.pool()).await?)
     }
 
     /// Some of the events that came just before one in its stream, newest first, back to a position.
@@ -84,6 +84,6 @@ impl Store {
         );
         let select = select.bind(from.stream.id).bind(<&str>::from(from.stream.kind));
         let select = select.bind(from.tenant.as_str()).bind(version).bind(PAGE_BACK).bind(after.0);
-        Ok(select.fetch_all(&self.pool).await?)
+        Ok(select.fetch_all(self.pool()).await?)
     }
 }

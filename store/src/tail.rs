@@ -8,13 +8,12 @@ use std::{
 
 use parking_lot::Mutex;
 use schema::Position;
-use sqlx::PgPool;
 use tokio::{
     sync::{Notify, watch},
     time,
 };
 
-use crate::{Record, Result, Store, log};
+use crate::{Record, Result, Store, database::Database, log, watchdog::Health};
 
 /// How soon another node's events are seen. This node's own are seen at once.
 const POLL: Duration = Duration::from_millis(25);
@@ -28,6 +27,7 @@ pub struct Tail {
     recent: Mutex<Recent>,
     end: watch::Sender<Position>,
     is_behind: Arc<Notify>,
+    health: Arc<Health>,
 }
 
 #[derive(Default)]
@@ -44,23 +44,27 @@ impl Store {
 
     /// The next events after a position, waiting until there is at least one.
     pub async fn follow(&self, after: Position, most: usize) -> Result<Vec<Arc<Record>>> {
-        // The sender lives as long as `self`, so the wait cannot fail.
-        _ = self.tail.end.subscribe().wait_for(|end| *end > after).await;
+        self.grows_past(after).await;
         self.read_after(after, most).await
+    }
+
+    pub async fn grows_past(&self, position: Position) {
+        // The sender lives as long as `self`, so the wait cannot fail.
+        _ = self.tail.end.subscribe().wait_for(|end| *end > position).await;
     }
 
     /// The events after a position, in order. There are none only at the log's head.
     pub async fn read_after(&self, after: Position, most: usize) -> Result<Vec<Arc<Record>>> {
         match self.tail.after(after, most) {
             Some(records) => Ok(records),
-            None => log::page(&self.pool, after, most).await,
+            None => log::page(self.pool(), after, most).await,
         }
     }
 
     /// The position of the last committed event. The tail catches up with it without delay.
     pub async fn head(&self) -> Result<Position> {
         let head =
-            sqlx::query_scalar("SELECT position FROM log_head").fetch_one(&self.pool).await?;
+            sqlx::query_scalar("SELECT position FROM log_head").fetch_one(self.pool()).await?;
         if Position(head) > self.seen() {
             self.tail.is_behind.notify_one();
         }
@@ -77,11 +81,12 @@ pub async fn let_batch_grow(last_size: usize, most: usize) {
 }
 
 impl Tail {
-    pub fn start(pool: PgPool, head: Position) -> Arc<Tail> {
+    pub fn start(database: Database, head: Position) -> Arc<Tail> {
         let is_behind = Arc::new(Notify::new());
         let (recent, end) = (Mutex::default(), watch::Sender::new(head));
-        let tail = Arc::new(Tail { recent, end, is_behind: is_behind.clone() });
-        tokio::spawn(poll(Arc::downgrade(&tail), pool, is_behind));
+        let health = database.health.clone();
+        let tail = Arc::new(Tail { recent, end, is_behind: is_behind.clone(), health });
+        tokio::spawn(poll(Arc::downgrade(&tail), database, is_behind));
         tail
     }
 
@@ -99,12 +104,23 @@ impl Tail {
                 recent.records.push_back(record);
             }
         }
+        recent.records.back().into_iter().for_each(|last| self.health.witness(last.mark()));
         while recent.bytes > MAX_BYTES
             && let Some(oldest) = recent.records.pop_front()
         {
             recent.bytes -= size(&oldest);
         }
         self.end.send_if_modified(|known| std::mem::replace(known, end) != end);
+    }
+
+    /// The positions of those records that it does not hold itself.
+    pub fn lacks(&self, records: &[Arc<Record>]) -> Vec<i64> {
+        let held = &self.recent.lock().records;
+        let at = |position: Position| {
+            held.get(usize::try_from(position.0.checked_sub(held.front()?.position.0)?).ok()?)
+        };
+        let lacked = records.iter().filter(|it| at(it.position).is_none_or(|own| own.id != it.id));
+        lacked.map(|record| record.position.0).collect()
     }
 
     fn after(&self, after: Position, most: usize) -> Option<Vec<Arc<Record>>> {
@@ -118,10 +134,10 @@ fn size(record: &Record) -> usize {
     size_of::<Record>() + record.payload.data.get().len()
 }
 
-async fn poll(tail: Weak<Tail>, pool: PgPool, is_behind: Arc<Notify>) {
+async fn poll(tail: Weak<Tail>, Database { pool, health }: Database, is_behind: Arc<Notify>) {
     while let Some(tail) = tail.upgrade() {
         let end = *tail.end.borrow();
-        let pause = match log::page(&pool, end, PAGE).await {
+        let pause = match health.unless_lost(log::page(&pool, end, PAGE)).await.flatten() {
             Ok(records) => {
                 let pause = if records.len() == PAGE { Duration::ZERO } else { POLL };
                 tail.extend(records);

@@ -14,8 +14,6 @@ const MAX_PAGE_BYTES: i64 = 4 << 20;
 #[derive(Debug)]
 pub struct TenantPage {
     pub records: Vec<Arc<Record>>,
-    /// The last of them, or else the position that was asked after.
-    pub reached: Position,
     pub has_more: bool,
 }
 
@@ -40,11 +38,10 @@ impl Store {
              WHERE bytes_so_far - octet_length(data::text) < $4 ORDER BY position",
         );
         let select = select.bind(tenant.as_str()).bind(after.0).bind(most as i64);
-        let records: Vec<Record> = select.bind(MAX_PAGE_BYTES).fetch_all(&self.pool).await?;
+        let records: Vec<Record> = select.bind(MAX_PAGE_BYTES).fetch_all(self.pool()).await?;
         let bytes: usize = records.iter().map(|record| record.payload.data.get().len()).sum();
         Ok(TenantPage {
             has_more: records.len() == most || bytes as i64 >= MAX_PAGE_BYTES,
-            reached: records.last().map_or(after, |last| last.position),
             records: records.into_iter().map(Arc::new).collect(),
         })
     }
@@ -58,8 +55,8 @@ impl Store {
     ) -> Result<(Vec<Arc<Record>>, Position)> {
         let seen = self.seen();
         if seen.0 - after.0 > NEAR as i64 {
-            let TenantPage { records, reached, has_more } =
-                self.tenant_events(tenant, after, NEAR).await?;
+            let TenantPage { records, has_more } = self.tenant_events(tenant, after, NEAR).await?;
+            let reached = records.last().map_or(after, |last| last.position);
             return Ok((records, if has_more { reached } else { reached.max(seen) }));
         }
         let mut records = self.follow(after, NEAR).await?;

@@ -40,6 +40,7 @@ async fn fill(app: &App, events: usize, ids: usize) {
 async fn the_pages_hold_just_what_the_kafka_topics_do() {
     let app = App::with_kafka().await;
     app.evening().await;
+    crate::relay::outbox_drains(&app).await;
     let mut published = vec![];
     for topic in [Topic::OrderEvents, Topic::FleetEvents, Topic::CatalogEvents] {
         let messages = app.sandbox.topics.as_ref().unwrap().messages(topic).await;
@@ -50,6 +51,7 @@ async fn the_pages_hold_just_what_the_kafka_topics_do() {
         );
     }
     published.sort_by_key(position);
+    published.iter_mut().for_each(|event| _ = event.as_object_mut().unwrap().remove("logepoch"));
     let (events, cursor) = read_all(&app.admin(), 7).await;
     assert_eq!(events, published);
     let end = app.admin().ok(PAGE, json!({ "after": cursor })).await;
@@ -83,13 +85,16 @@ async fn a_page_of_large_events_ends_early_and_says_that_more_follow() {
     let app = App::start().await;
     fill(&app, 8, 20_000).await;
     let page = app.admin().ok(PAGE, json!({})).await;
-    assert_eq!(json!([page["cursor"], page["hasMore"]]), json!(["6", true]));
+    assert_eq!(
+        json!([page["cursor"], page["hasMore"]]),
+        json!([format!("6/{}", text(&page["nodes"][5]["id"])), true])
+    );
 }
 
 #[tokio::test]
 async fn a_cursor_that_is_not_of_this_log_is_refused() {
     let app = App::start().await;
-    for after in ["1", "-1", "latest"] {
+    for after in ["1", "-1", "latest", "0/", "1/0195f3a2-7c1e-7a40-9d55-3f2b6c8e1a07"] {
         assert_eq!(app.admin().refused(PAGE, json!({ "after": after })).await["field"], "after");
     }
 }

@@ -35,10 +35,10 @@ async fn events_and_orders_resume_with_just_what_has_changed() {
     app.of_tenant("other").kitchen().await;
 
     let (events, resume) = rows(&app, "events").await;
-    let head = app.node.store.head().await.unwrap().0;
+    let head = app.node.store.head_mark().await.unwrap();
     assert_eq!(
         (column(&events, "position"), &resume),
-        (json!(Vec::from_iter(1..=head)), &format!("--after {head}"))
+        (json!(Vec::from_iter(1..=head.position.0)), &format!("--after {head}"))
     );
     assert_eq!(
         column(&rows(&app, "events --tenant other").await.0, "name"),
@@ -141,7 +141,7 @@ async fn a_start_that_cannot_be_meant_is_refused_and_the_output_file_is_kept() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "yesterday's").unwrap();
     let refusals = [
-        (["events", "--after", "1"], "beyond this log"),
+        (["events", "--after", "1"], "not in this log"),
         (["positions", "--after", "0"], "give --since"),
         (["orders", "--since", "03/04/2026"], "give a day as 2026-03-14"),
     ];

@@ -40,7 +40,7 @@ async fn count(app: &App, sql: &'static str) -> i64 {
     sqlx::query_scalar(sql).fetch_one(app.node.store.pool()).await.unwrap()
 }
 
-async fn outbox_drains(app: &App) {
+pub async fn outbox_drains(app: &App) {
     eventually("the outbox drains", async || {
         (count(app, "SELECT count(*) FROM outbox").await == 0).then_some(())
     })
@@ -84,6 +84,7 @@ async fn kafka_gets_cloud_events_keyed_by_stream_with_nothing_personal() {
     for id in ["id", "correlationid"] {
         text(&envelope.remove(id).unwrap()).parse::<uuid::Uuid>().unwrap();
     }
+    text(&envelope.remove("logepoch").unwrap()).parse::<schema::Timestamp>().unwrap();
     let position = count(&app, "SELECT position FROM events WHERE name = 'OrderCancelled'").await;
     let expected = json!({
         "specversion": "1.0", "source": "waybill", "type": "waybill.OrderCancelled", "subject": order,
@@ -149,6 +150,7 @@ async fn a_deleted_kafka_topic_is_filled_again_and_the_views_go_on() {
         .collect();
     positions.dedup();
     assert_eq!(positions, ["3", "4", "5", "6"]);
+    assert_eq!(published(&app, Topic::CatalogEvents).await.len(), 2, "another topic got repeats");
     app.settle().await;
     assert_eq!(listed_statuses(&app).await, ["PREPARING", "PLACED"]);
 }
@@ -166,6 +168,12 @@ async fn a_view_ignores_what_it_has_seen_and_fills_a_hole_in_kafka_from_the_log(
     kitchen.staff.act("startPreparing", &order).await.unwrap();
     kitchen.order(&customer).await;
 
+    // As far as the view can tell, a relay has sent it all. Otherwise it would read the log itself.
+    let claim = format!(
+        "INSERT INTO relay_partitions VALUES ('{}', 1, 1, 6); UPDATE relay SET position = 6",
+        topics(&app).name(Topic::OrderEvents)
+    );
+    sqlx::raw_sql(sqlx::AssertSqlSafe(claim)).execute(app.node.store.pool()).await.unwrap();
     // With no relay running, the test says what the topic gets: junk, a hole, a repeat, then the last.
     let log = app.node.store.read_after(Position::START, 100).await.unwrap();
     let events = [5, 3, 5, 4, 6].map(|position| cloud_event::encode(&log[position - 1]).unwrap());

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use domain::{Aggregate, order::Order, shipper::Shipper};
-use projector::{Projection, View, views::orders::Orders};
+use projector::{Columns, Projection, View, views::orders::Orders};
 use schema::{Role, TenantId, events::order::OrderEvent};
-use serde::Serialize;
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, PgPool};
 use store::{Record, Store};
@@ -36,8 +35,8 @@ impl View for Twin {
         Order::fold(order, event, record.at)
     }
 
-    fn columns(order: &Order) -> impl Serialize {
-        Orders::columns(order)
+    fn columns(order: &Order, row: &mut Columns) {
+        Orders::columns(order, row);
     }
 }
 

@@ -65,26 +65,30 @@ pub trait Job: Send + 'static {
 
 /// The jobs that a node runs.
 pub struct Jobs {
+    store: Store,
     tasks: TaskTracker,
     stopping: CancellationToken,
     nudges: Vec<mpsc::Sender<oneshot::Sender<()>>>,
 }
 
 impl Jobs {
-    pub fn new(tasks: TaskTracker, stopping: CancellationToken) -> Jobs {
-        Jobs { tasks, stopping, nudges: vec![] }
+    pub fn new(store: Store, tasks: TaskTracker, stopping: CancellationToken) -> Jobs {
+        Jobs { store, tasks, stopping, nudges: vec![] }
     }
 
     pub fn start<J: Job>(&mut self, mut job: J) {
         let (nudge, mut nudged) = mpsc::channel::<oneshot::Sender<()>>(1);
         self.nudges.push(nudge);
+        let store = self.store.clone();
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
             loop {
                 let waiter = tokio::select! {
                     Some(waiter) = nudged.recv() => Some(waiter),
                     () = time::sleep(J::EVERY) => None,
                 };
-                if let Err(error) = job.round().await {
+                let round = store.unless_lost(job.round()).await;
+                if let Err(error) = round.map_err(Error::from).flatten() {
+                    metrics::counter!("waybill_failures_total", "work" => J::NAME).increment(1);
                     tracing::warn!(job = J::NAME, %error, "a round failed");
                 }
                 drop(waiter);

@@ -10,10 +10,10 @@ use command::{
 };
 use domain::order::Order;
 use projector::views::{assignments, orders, restaurants};
-use schema::{Minutes, Timestamp};
+use schema::{Minutes, Timestamp, events::order::Concern};
 use store::Lease;
 
-use crate::{Job, Result, Tools};
+use crate::{Error, Job, Result, Tools};
 
 const MAX_DUE_A_ROUND: usize = 5_000;
 /// These two look at every open order, so they are done less often.
@@ -27,6 +27,8 @@ pub struct Timers {
     lease: Option<Lease>,
     backlogs_reviewed: Option<Timestamp>,
     silence_checked: Option<Timestamp>,
+    /// When Redis last failed to say who had reported.
+    deaf_at: Option<Timestamp>,
 }
 
 impl Job for Timers {
@@ -45,7 +47,11 @@ impl Job for Timers {
             results.push(self.review_backlogs().await);
         }
         if is_time(&mut self.silence_checked, CHECK_SILENCE_EVERY, now) {
-            results.push(self.check_on_shippers(now).await);
+            let checked = self.check_on_shippers(now).await;
+            if matches!(checked, Err(Error::Live(_))) {
+                self.deaf_at = Some(now);
+            }
+            results.push(checked);
         }
         results.into_iter().collect()
     }
@@ -61,7 +67,7 @@ fn is_time(last: &mut Option<Timestamp>, every: TimeDelta, now: Timestamp) -> bo
 
 impl Timers {
     pub fn new(tools: Tools) -> Timers {
-        Timers { tools, lease: None, backlogs_reviewed: None, silence_checked: None }
+        Timers { tools, lease: None, backlogs_reviewed: None, silence_checked: None, deaf_at: None }
     }
 
     async fn end_expired_offers(&self, now: Timestamp) -> Result<()> {
@@ -94,6 +100,8 @@ impl Timers {
     /// With Redis down this fails, since nobody can then be called silent.
     async fn check_on_shippers(&self, now: Timestamp) -> Result<()> {
         let Tools { store, live, .. } = &self.tools;
+        // Reports made before Redis was emptied, or while it was down, are lost, and are no silence.
+        let listening_since = Some(live.complete_since(now).await?).max(self.deaf_at);
         let (all, mut checks) = (orders::carried(store.pool()).await?, vec![]);
         for carried in all.chunk_by(|a, b| a.tenant == b.tenant) {
             let tenant = &carried[0].tenant;
@@ -108,7 +116,9 @@ impl Timers {
             let suspects: Vec<_> = suspects.map(|one| one.order).collect();
             for (id, order) in store.load_many::<Order>(tenant, &suspects).await? {
                 let Some(shipper) = order.carrier() else { continue };
-                let heard_at = heard_at(shipper);
+                // That is no sign of life either, so it clears no concern.
+                let is_raised = order.concerns.contains(&Concern::ShipperSilent);
+                let heard_at = heard_at(shipper).max(listening_since.filter(|_| !is_raised));
                 if order.review_silence(shipper, heard_at, now).is_some() {
                     checks.push((
                         tenant.clone(),

@@ -22,6 +22,7 @@ use self::limits::Document;
 use crate::{
     access::{Gate, Session},
     mutation::Mutation,
+    observe::Counted,
 };
 
 const CACHED_DOCUMENTS: usize = 1_000;
@@ -112,6 +113,7 @@ impl Engine {
         let (sender, mut replies) = mpsc::channel(1);
         let mut responses = self.schema.execute_stream(operation.request);
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
+            let _counted = Counted::new();
             // Room first, so that what a slow client gets next is the latest location.
             while let Ok(room) = sender.reserve().await
                 && let Some(response) = responses.next().await

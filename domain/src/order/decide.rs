@@ -100,6 +100,28 @@ pub fn may_follow(from: OrderStatus, to: OrderStatus) -> bool {
     )
 }
 
+/// Whether the rules could have let an event happen to an order that is open, or else has ended. It is
+/// for checking a history after the fact, and says nothing of money.
+pub fn is_legal(open: Option<&Order>, event: &OrderEvent) -> bool {
+    let goes_to = |status| open.is_some_and(|order| may_follow(order.status, status));
+    let has = |test: &dyn Fn(&Order) -> bool| open.is_some_and(test);
+    match *event {
+        OrderPlaced(_) => false,
+        OrderConfirmed { .. } => has(&Order::awaits_confirmation),
+        PreparationStarted { .. } => goes_to(Preparing),
+        OrderReady { .. } => goes_to(ReadyForPickup),
+        OrderPickedUp { .. } => goes_to(PickedUp) && has(&|order| order.shipper.is_some()),
+        OrderDelivered { .. } => goes_to(Delivered),
+        OrderCancelled { .. } => goes_to(Cancelled),
+        OrderFailed {} => goes_to(Failed),
+        ShipperAssigned { .. } => has(&|order| order.status != Placed),
+        OrderHandedBack { shipper } => {
+            has(&|order| order.is_in_kitchen() && order.shipper == Some(shipper))
+        }
+        _ => true,
+    }
+}
+
 const HAPPY_PATH: [OrderStatus; 6] =
     [Placed, Confirmed, Preparing, ReadyForPickup, PickedUp, Delivered];
 

@@ -18,7 +18,7 @@ use schema::{
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    decide::{Evidence, OrderCommand, may_follow},
+    decide::{Evidence, OrderCommand, is_legal, may_follow},
     payment::{Charge, ChargeState, Notice, Payment, PaymentStatus, Refund},
     placing::{OrderForm, placement},
 };

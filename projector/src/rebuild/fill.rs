@@ -9,8 +9,9 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{PAGE, Report, note};
 use crate::{Result, View, sheet::Sheet};
 
-/// This is what bounds a rebuild's memory.
+/// These two bound a rebuild's memory.
 const MAX_OPEN_STREAMS: usize = 100_000;
+const MAX_GATHERED_EVENTS: usize = 100_000;
 
 /// Folds the log from its start into a view that is empty.
 pub async fn fill<V: View>(
@@ -27,7 +28,7 @@ pub async fn fill<V: View>(
     };
 
     let (mut sheet, mut position) = (Sheet::<V>::new(), Position::START);
-    let mut next_page = read_page(position);
+    let (mut next_page, mut gathered) = (read_page(position), 0);
     while position < through {
         position = end_of(position);
         let page: Vec<Record> = (&mut next_page).await??;
@@ -35,6 +36,11 @@ pub async fn fill<V: View>(
         sheet.fold(store, db, &Vec::from_iter(&page)).await?;
         let writes_all = position == through || sheet.open_streams() > MAX_OPEN_STREAMS;
         sheet.write(db, if writes_all { |_| true } else { V::is_finished }).await?;
+        gathered += page.len();
+        if position == through || gathered >= MAX_GATHERED_EVENTS {
+            sheet.write_extra(db).await?;
+            gathered = 0;
+        }
         note(db, V::NAME, position, report).await?;
     }
     Ok(())

@@ -3,15 +3,17 @@
 //! The new copy holds the whole log at the swap, so the feed overlaps it and misses nothing. Until
 //! then nothing depends on it, so a rebuild that is killed leaves only a copy to throw away.
 
+mod compare;
 mod fill;
 mod swap;
 
-use std::time::Duration;
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use schema::Position;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use store::Store;
 
+pub use self::compare::{Difference, differences};
 pub(crate) use self::fill::fill;
 use crate::{Projection, Result, apply::is_bad_data, projections};
 
@@ -37,9 +39,7 @@ pub async fn ensure_views(store: &Store) -> Result<()> {
     );
     let abandoned: Vec<String> = abandoned.fetch_all(&mut db).await?;
     for name in abandoned {
-        let drop = format!("DROP SCHEMA IF EXISTS rebuild_{name} CASCADE");
-        sqlx::raw_sql(AssertSqlSafe(drop)).execute(&mut db).await?;
-        sqlx::query("DELETE FROM rebuilds WHERE name = $1").bind(name).execute(&mut db).await?;
+        discard(&mut db, &name).await?;
     }
     for view in outdated(store).await? {
         take_turn(&mut db, &view).await?;
@@ -75,13 +75,32 @@ async fn build(
     view: &Projection,
     report: Report<'_>,
 ) -> Result<()> {
+    let (home, mut position) = make_copy(store, db, view, report).await?;
+    loop {
+        position = close_in(store, db, view, position, report).await?;
+        if swap::try_swap(store, db, view, &home, position).await? {
+            break;
+        }
+        tokio::time::sleep(SWAP_PAUSE).await;
+    }
+    sqlx::raw_sql("RESET search_path").execute(db).await?;
+    Ok(())
+}
+
+/// Gives the schema that the view itself is in, and the position that the copy has reached.
+async fn make_copy(
+    store: &Store,
+    db: &mut PgConnection,
+    view: &Projection,
+    report: Report<'_>,
+) -> Result<(String, Position)> {
     let home: String =
         sqlx::query_scalar("SELECT quote_ident(current_schema())").fetch_one(&mut *db).await?;
     create(db, view, &home, report).await?;
     let mut position = store.head().await?;
     if position > Position::START {
         match fill_then_index(store, db, view, position, report).await {
-            // Only the slower way below can tell which stream Postgres refuses, and park it.
+            // Only the slower way of `close_in` can tell which stream Postgres refuses, and park it.
             Err(error) if is_bad_data(&error) => {
                 create(db, view, &home, report).await?;
                 position = Position::START;
@@ -89,23 +108,36 @@ async fn build(
             filled => filled?,
         }
     }
+    Ok((home, position))
+}
+
+/// Follows the log until the copy is a moment behind it, and returns the position reached.
+async fn close_in(
+    store: &Store,
+    db: &mut PgConnection,
+    view: &Projection,
+    mut position: Position,
+    report: Report<'_>,
+) -> Result<Position> {
     loop {
         let head = store.head().await?;
         let is_close = head.0 - position.0 < PAGE as i64;
         while position < head {
             let mut transaction = db.begin().await?;
-            position = step(store, &mut transaction, view, position).await?;
+            position = step(store, &mut transaction, view, position..head).await?;
             transaction.commit().await?;
             note(db, view.name, position, report).await?;
         }
         if is_close {
-            if swap::try_swap(store, db, view, &home, position).await? {
-                break;
-            }
-            tokio::time::sleep(SWAP_PAUSE).await;
+            return Ok(position);
         }
     }
-    sqlx::raw_sql("RESET search_path").execute(db).await?;
+}
+
+async fn discard(db: &mut PgConnection, view: &str) -> Result<()> {
+    let drop = format!("DROP SCHEMA IF EXISTS rebuild_{view} CASCADE");
+    sqlx::raw_sql(AssertSqlSafe(drop)).execute(&mut *db).await?;
+    sqlx::query("DELETE FROM rebuilds WHERE name = $1").bind(view).execute(db).await?;
     Ok(())
 }
 
@@ -158,11 +190,12 @@ async fn step(
     store: &Store,
     transaction: &mut PgConnection,
     view: &Projection,
-    after: Position,
+    Range { start: after, end: head }: Range<Position>,
 ) -> Result<Position> {
-    let records = store.read_after(after, PAGE).await?;
-    (view.apply)(store, transaction, &records).await?;
-    Ok(records.last().map_or(after, |last| last.position))
+    let end = head.min(Position(after.0 + PAGE as i64));
+    let records = store.read_kind(view.kind, after, end).await?;
+    (view.apply)(store, transaction, &Vec::from_iter(records.into_iter().map(Arc::new))).await?;
+    Ok(end)
 }
 
 /// Tells whoever asked for the rebuild, and anyone who looks, how far it has come.

@@ -59,7 +59,7 @@ async fn swap(
     hold.bind(name).execute(&mut *transaction).await?;
     let head = store.head().await?;
     while position < head {
-        position = super::step(store, transaction, view, position).await?;
+        position = super::step(store, transaction, view, position..head).await?;
     }
 
     let swap = format!(

@@ -5,7 +5,7 @@ use domain::{
     shipper::{Outcome, Shipper},
 };
 use schema::{
-    Id, OfferId, OrderId, Position, Region, ShipperId, TenantId, Timestamp,
+    Id, OfferId, OrderId, Position, ShipperId, TenantId, Timestamp,
     dispatch::Choice,
     events::shipper::{Offer, ShipperEvent},
 };
@@ -13,17 +13,9 @@ use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool, QueryBuilder, types::Json};
 use store::{Loaded, Record};
 
-use crate::{Page, Paged, Result, View, replace_rows, view::Row};
+use crate::{Columns, Page, Paged, Result, View, rows, view::Row};
 
 pub struct Assignments;
-
-#[derive(Serialize)]
-struct Columns<'a> {
-    region: &'a Region,
-    is_online: bool,
-    is_loaded: bool,
-    offer_expires_at: Option<Timestamp>,
-}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct OfferRecord {
@@ -61,7 +53,7 @@ impl View for Assignments {
             tenant           text    COLLATE "C" NOT NULL,
             version          integer NOT NULL,
             position         bigint  NOT NULL,
-            state            json    NOT NULL,
+            state            text    NOT NULL,
             region           text    NOT NULL,
             is_online        boolean NOT NULL,
             is_loaded        boolean NOT NULL,
@@ -124,18 +116,16 @@ impl View for Assignments {
         Some(shipper)
     }
 
-    fn columns(shipper: &Shipper) -> impl Serialize {
-        Columns {
-            region: &shipper.region,
-            is_online: shipper.online,
-            is_loaded: !shipper.loads.is_empty(),
-            offer_expires_at: shipper.offer.as_ref().map(|offer| offer.expires_at),
-        }
+    fn columns(shipper: &Shipper, row: &mut Columns) {
+        row.set("region", shipper.region.as_str());
+        row.set("is_online", shipper.online);
+        row.set("is_loaded", !shipper.loads.is_empty());
+        row.set("offer_expires_at", shipper.offer.as_ref().map(|offer| offer.expires_at));
     }
 
     async fn save_extra(db: &mut PgConnection, offers: OfferChanges) -> Result<()> {
         if !offers.made.is_empty() {
-            replace_rows(db, "offers", &[], serde_json::to_string(&offers.made)?).await?;
+            rows::insert(db, "offers", serde_json::to_string(&offers.made)?).await?;
         }
         if !offers.settled.is_empty() {
             let settle = sqlx::query(

@@ -2,7 +2,6 @@
 
 use domain::{Aggregate, grant::Grant};
 use schema::{TenantId, events::grant::GrantEvent};
-use serde::Serialize;
 use sqlx::PgPool;
 use store::{Loaded, Record};
 
@@ -19,7 +18,7 @@ impl View for Grants {
             tenant   text    COLLATE "C" NOT NULL,
             version  integer NOT NULL,
             position bigint  NOT NULL,
-            state    json    NOT NULL
+            state    text    NOT NULL
         );
         CREATE INDEX ON grants (tenant, position);
     "#;
@@ -36,8 +35,6 @@ impl View for Grants {
     ) -> Option<Grant> {
         Grant::fold(grant, event, record.at)
     }
-
-    fn columns(_grant: &Grant) -> impl Serialize {}
 }
 
 /// Newest first.

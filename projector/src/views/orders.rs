@@ -2,34 +2,16 @@
 
 use domain::{Aggregate, order::Order};
 use schema::{
-    Id, OrderId, Region, RestaurantId, ShipperId, Subject, TenantId, Timestamp,
+    Id, OrderId, RestaurantId, ShipperId, Subject, TenantId, Timestamp,
     events::order::{Concern, OrderEvent, OrderStatus},
 };
-use serde::Serialize;
 use sqlx::{PgPool, QueryBuilder};
 use store::{Loaded, Record};
 use uuid::Uuid;
 
-use crate::{Page, Paged, Result, View, view::Row};
+use crate::{Columns, Page, Paged, Result, View, view::Row};
 
 pub struct Orders;
-
-#[derive(Serialize)]
-struct Columns<'a> {
-    status: OrderStatus,
-    customer: &'a Subject,
-    restaurant: RestaurantId,
-    region: &'a Region,
-    shipper: Option<ShipperId>,
-    due_at: Option<Timestamp>,
-    is_open: bool,
-    is_released: bool,
-    needs_shipper: bool,
-    has_concern: bool,
-    is_silent: bool,
-    awaits_provider: bool,
-    preparation_seconds: Option<i64>,
-}
 
 impl View for Orders {
     const NAME: &'static str = "orders";
@@ -40,7 +22,7 @@ impl View for Orders {
             tenant          text    COLLATE "C" NOT NULL,
             version         integer NOT NULL,
             position        bigint  NOT NULL,
-            state           json    NOT NULL,
+            state           text    NOT NULL,
             status          text    NOT NULL,
             customer        text    COLLATE "C" NOT NULL,
             restaurant      uuid    NOT NULL,
@@ -82,25 +64,22 @@ impl View for Orders {
         Order::fold(order, event, record.at)
     }
 
-    fn columns(order: &Order) -> impl Serialize {
-        Columns {
-            status: order.status,
-            customer: &order.placement.customer,
-            restaurant: order.placement.restaurant,
-            region: &order.placement.region,
-            shipper: order.shipper,
-            due_at: order.deadline(),
-            is_open: !order.status.is_final(),
-            is_released: order.released_at.is_some(),
-            needs_shipper: order.needs_shipper(),
-            has_concern: !order.concerns.is_empty(),
-            is_silent: order.concerns.contains(&Concern::ShipperSilent),
-            awaits_provider: order.payment.awaits_provider(),
-            preparation_seconds: order
-                .ready_at
-                .zip(order.confirmed_at)
-                .map(|(ready, confirmed)| (ready - confirmed).num_seconds()),
-        }
+    fn columns(order: &Order, row: &mut Columns) {
+        let preparation =
+            order.ready_at.zip(order.confirmed_at).map(|(ready, confirmed)| ready - confirmed);
+        row.set("status", <&str>::from(order.status));
+        row.set("customer", order.placement.customer.as_str());
+        row.set("restaurant", order.placement.restaurant.uuid());
+        row.set("region", order.placement.region.as_str());
+        row.set("shipper", order.shipper.map(Id::uuid));
+        row.set("due_at", order.deadline());
+        row.set("is_open", !order.status.is_final());
+        row.set("is_released", order.released_at.is_some());
+        row.set("needs_shipper", order.needs_shipper());
+        row.set("has_concern", !order.concerns.is_empty());
+        row.set("is_silent", order.concerns.contains(&Concern::ShipperSilent));
+        row.set("awaits_provider", order.payment.awaits_provider());
+        row.set("preparation_seconds", preparation.map(|time| time.num_seconds()));
     }
 
     fn is_finished(order: &Order) -> bool {

@@ -2,26 +2,16 @@
 
 use domain::{Aggregate, restaurant::Restaurant};
 use schema::{
-    Id, Meters, Point, Region, RestaurantId, TenantId,
+    Id, Meters, Point, RestaurantId, TenantId,
     events::restaurant::{PauseCause, RestaurantEvent},
 };
-use serde::Serialize;
 use sqlx::PgPool;
 use store::Record;
 use uuid::Uuid;
 
-use crate::{Page, Paged, Result, View};
+use crate::{Columns, Page, Paged, Result, View};
 
 pub struct Restaurants;
-
-#[derive(Serialize)]
-struct Columns<'a> {
-    region: &'a Region,
-    lat: f64,
-    lng: f64,
-    backlog_limit: u32,
-    is_backlogged: bool,
-}
 
 impl View for Restaurants {
     const NAME: &'static str = "restaurants";
@@ -32,7 +22,7 @@ impl View for Restaurants {
             tenant        text             COLLATE "C" NOT NULL,
             version       integer          NOT NULL,
             position      bigint           NOT NULL,
-            state         json             NOT NULL,
+            state         text             NOT NULL,
             region        text             NOT NULL,
             lat           double precision NOT NULL,
             lng           double precision NOT NULL,
@@ -59,16 +49,13 @@ impl View for Restaurants {
         Some(restaurant)
     }
 
-    fn columns(restaurant: &Restaurant) -> impl Serialize {
-        let Point { lat, lng } = restaurant.profile.location;
-        let is_backlogged = restaurant.pauses.contains(&PauseCause::Backlog);
-        Columns {
-            region: &restaurant.profile.region,
-            lat,
-            lng,
-            backlog_limit: restaurant.profile.backlog_limit,
-            is_backlogged,
-        }
+    fn columns(restaurant: &Restaurant, row: &mut Columns) {
+        let profile = &restaurant.profile;
+        row.set("region", profile.region.as_str());
+        row.set("lat", profile.location.lat);
+        row.set("lng", profile.location.lng);
+        row.set("backlog_limit", i64::from(profile.backlog_limit));
+        row.set("is_backlogged", restaurant.pauses.contains(&PauseCause::Backlog));
     }
 }
 

@@ -19,7 +19,7 @@ use store::{
 };
 use uuid::Uuid;
 
-use crate::{Page, Paged, Result, View, view::NoColumns};
+use crate::{Page, Paged, Result, View};
 
 pub struct Trips;
 
@@ -53,7 +53,7 @@ impl View for Trips {
             tenant   text    COLLATE "C" NOT NULL,
             version  integer NOT NULL,
             position bigint  NOT NULL,
-            state    json    NOT NULL
+            state    text    NOT NULL
         );
 
         CREATE TABLE findings (
@@ -107,10 +107,6 @@ impl View for Trips {
             changes.rows.insert(id, row);
         }
         Some(count.unwrap_or(0) + records.len())
-    }
-
-    fn columns(_: &usize) -> impl Serialize {
-        NoColumns {}
     }
 
     async fn save_extra(db: &mut PgConnection, changes: Changes) -> Result<()> {

@@ -6,7 +6,7 @@ use sqlx::PgPool;
 use store::Record;
 use uuid::Uuid;
 
-use crate::{Page, Paged, Result, View};
+use crate::{Columns, Page, Paged, Result, View};
 
 pub struct Vehicles;
 
@@ -24,7 +24,7 @@ impl View for Vehicles {
             tenant   text    COLLATE "C" NOT NULL,
             version  integer NOT NULL,
             position bigint  NOT NULL,
-            state    json    NOT NULL,
+            state    text    NOT NULL,
             profile  text    NOT NULL
         );
         CREATE INDEX ON vehicles (tenant, position);
@@ -47,8 +47,8 @@ impl View for Vehicles {
         }
     }
 
-    fn columns(listed: &Listed) -> impl Serialize {
-        listed
+    fn columns(listed: &Listed, row: &mut Columns) {
+        row.set("profile", listed.profile.to_string());
     }
 }
 

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use async_graphql::{Context, ID, Object};
 use domain::{Versioned, input, permission::Action, pricing::MAX_DELIVERY, restaurant};
 use projector::{Paged, views::restaurants};
-use schema::{Id, Meters, RestaurantId, StreamKind, TenantId, Version};
+use schema::{Id, Meters, RestaurantId, StreamKind, TenantId};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Restaurant;
@@ -98,36 +98,34 @@ impl Lookup for Menus {
     ) -> Result<HashMap<RestaurantId, Restaurant>> {
         let skipped = |error: &live::Error| tracing::debug!(%error, "the menu cache is skipped");
         let ids: Vec<_> = ids.iter().map(|id| id.uuid()).collect();
-        let (mut menus, mut wanted) = (HashMap::new(), Vec::<(RestaurantId, Version)>::new());
-        for (id, version) in store.versions(tenant, StreamKind::Restaurant, &ids).await? {
-            match store
-                .guess::<restaurant::Restaurant>(tenant, id.into())
-                .filter(|known| known.version >= version)
-            {
+        let (mut menus, mut wanted) = (HashMap::new(), HashMap::new());
+        for head in store.heads(tenant, StreamKind::Restaurant, &ids).await? {
+            let known = store.guess::<restaurant::Restaurant>(tenant, head.stream.into());
+            match known.filter(|known| known.version == head.version) {
                 Some(known) => _ = menus.insert(known.id, known),
-                None => wanted.push((id.into(), version)),
+                None => _ = wanted.insert(RestaurantId::from(head.stream), head),
             }
         }
 
+        let events: Vec<_> = wanted.values().map(|head| head.event).collect();
         let cached = live
-            .menus::<restaurant::Restaurant>(tenant, &wanted)
+            .menus::<restaurant::Restaurant>(tenant, &events)
             .await
             .inspect_err(skipped)
             .unwrap_or_default();
-        for (&(id, version), state) in wanted.iter().zip(cached) {
+        for ((&id, head), state) in wanted.iter().zip(cached) {
             if let Some(state) = state {
-                let menu = Arc::new(Versioned { id, version, state });
+                let menu = Arc::new(Versioned { id, version: head.version, state });
                 store.remember::<restaurant::Restaurant>(tenant, menu.clone());
                 menus.insert(id, menu);
             }
         }
 
-        let missing: Vec<_> =
-            wanted.iter().map(|(id, _)| *id).filter(|id| !menus.contains_key(id)).collect();
+        let missing: Vec<_> = wanted.keys().copied().filter(|id| !menus.contains_key(id)).collect();
         if !missing.is_empty() {
             let folded = store.load_many::<restaurant::Restaurant>(tenant, &missing).await?;
-            let fresh: Vec<_> =
-                folded.values().map(|menu| (menu.id, menu.version, &menu.state)).collect();
+            let fresh = folded.values().filter(|menu| menu.version == wanted[&menu.id].version);
+            let fresh: Vec<_> = fresh.map(|menu| (wanted[&menu.id].event, &menu.state)).collect();
             live.keep_menus(tenant, &fresh).await.inspect_err(skipped).unwrap_or_default();
             menus.extend(folded);
         }

@@ -68,12 +68,12 @@ impl Store {
              FROM pg_inherits JOIN pg_class ON oid = inhrelid, to_date(right(relname, 8), 'YYYYMMDD') AS date
              WHERE inhparent = 'positions'::regclass ORDER BY date",
         );
-        Ok(select.fetch_all(&self.pool).await?)
+        Ok(select.fetch_all(self.pool()).await?)
     }
 
     /// Brings a day's files up to date, and says how many that took.
     pub async fn archive_day(&self, day: Day, now: Timestamp) -> Result<usize> {
-        let behind = day.behind(&self.pool).await?;
+        let behind = day.behind(self.pool()).await?;
         for turn in behind.chunks(FILES_PER_TURN) {
             let lock = Lease::lead(self, LOCK).await?;
             let writes = stream::iter(turn.to_vec())
@@ -102,7 +102,7 @@ impl Store {
             "SELECT slot, fixes FROM positions WHERE track = $1 AND slot >= $2 AND slot < $3",
         );
         let select = select.bind(track).bind(day.span().start).bind(day.span().end);
-        let rows: Vec<(Timestamp, Vec<u8>)> = select.fetch_all(&self.pool).await?;
+        let rows: Vec<(Timestamp, Vec<u8>)> = select.fetch_all(self.pool()).await?;
         if rows.is_empty() {
             return Ok(());
         }
@@ -112,7 +112,7 @@ impl Store {
              ON CONFLICT (tenant, vehicle, day) DO UPDATE SET rows = 0 RETURNING dropped",
         );
         let list = list.bind(file.tenant.as_str()).bind(file.vehicle.uuid()).bind(file.day);
-        let is_the_only_copy: bool = list.fetch_one(&self.pool).await?;
+        let is_the_only_copy: bool = list.fetch_one(self.pool()).await?;
 
         let archived = self.archive()?.read(&file).await;
         let mut fixes = if is_the_only_copy {
@@ -142,7 +142,7 @@ impl Store {
         let _lock = Lease::lead(self, LOCK).await?;
         self.doubt_altered_files(day).await?;
 
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.pool().begin().await?;
         // Better to try again later than to keep trackers waiting behind a lock that is wanted.
         let lock =
             format!("SET LOCAL lock_timeout = '200ms'; LOCK TABLE {} IN SHARE MODE", day.table());
@@ -166,7 +166,7 @@ impl Store {
              ) AS kept
              WHERE track = tracks.id AND before > kept.first AND before < $2",
         );
-        thin.bind(day.span().start).bind(day.span().end).execute(&self.pool).await?;
+        thin.bind(day.span().start).bind(day.span().end).execute(self.pool()).await?;
         Ok(true)
     }
 
@@ -175,7 +175,7 @@ impl Store {
         let select = sqlx::query_as(
             "SELECT tenant, vehicle, bytes FROM archived_days WHERE day = $1 AND rows > 0",
         );
-        let files: Vec<(String, Uuid, i64)> = select.bind(day.date).fetch_all(&self.pool).await?;
+        let files: Vec<(String, Uuid, i64)> = select.bind(day.date).fetch_all(self.pool()).await?;
         let checks = stream::iter(files).map(|(tenant, vehicle, bytes)| async move {
             if self.archive()?.size(&day.file(&tenant, vehicle)).await?
                 != Some(bytes.unsigned_abs())
@@ -183,7 +183,7 @@ impl Store {
                 let doubt = sqlx::query(
                     "UPDATE archived_days SET rows = 0 WHERE (tenant, vehicle, day) = ($1, $2, $3)",
                 );
-                doubt.bind(tenant).bind(vehicle).bind(day.date).execute(&self.pool).await?;
+                doubt.bind(tenant).bind(vehicle).bind(day.date).execute(self.pool()).await?;
             }
             Ok(())
         });

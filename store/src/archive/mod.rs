@@ -132,7 +132,7 @@ impl Store {
         );
         let select =
             select.persistent(false).bind(tenant.as_str()).bind(vehicle.map(Id::uuid)).bind(before);
-        let files: Vec<(Uuid, NaiveDate)> = select.fetch_all(&self.pool).await?;
+        let files: Vec<(Uuid, NaiveDate)> = select.fetch_all(self.pool()).await?;
         for (vehicle, day) in files {
             let archive = self.archive()?;
             let path = archive.path(&File { tenant: tenant.clone(), vehicle: vehicle.into(), day });
@@ -140,7 +140,7 @@ impl Store {
             let forget = sqlx::query(
                 "DELETE FROM archived_days WHERE (tenant, vehicle, day) = ($1, $2, $3)",
             );
-            forget.bind(tenant.as_str()).bind(vehicle).bind(day).execute(&self.pool).await?;
+            forget.bind(tenant.as_str()).bind(vehicle).bind(day).execute(self.pool()).await?;
         }
         Ok(())
     }

@@ -5,9 +5,10 @@ mod reader;
 
 use std::{sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use rdkafka::{
-    error::KafkaError,
-    producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer},
+    error::{KafkaError, RDKafkaErrorCode::QueueFull},
+    producer::{DeliveryFuture, FutureProducer, FutureRecord},
 };
 use schema::{Timestamp, Topic};
 use tokio::{sync::Notify, time};
@@ -23,6 +24,8 @@ const CONSUMER: &str = "tracker";
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// How soon one process notices what another did to the table.
 const POLL: Duration = Duration::from_millis(100);
+/// A producer that fails is replaced, but no more often than this.
+const REPLACE_AFTER: Duration = Duration::from_secs(2);
 const MAX_WAITING_ROWS: i64 = 10_000;
 
 const PRODUCER: &[(&str, &str)] = &[
@@ -43,13 +46,14 @@ pub struct Inbox {
 struct Positions {
     kafka: Kafka,
     name: String,
-    producer: FutureProducer,
+    producer: Mutex<(FutureProducer, time::Instant)>,
 }
 
 impl Inbox {
     pub fn new(store: Store, kafka: Option<Kafka>) -> Result<Inbox> {
         let topic = kafka.map(|kafka| {
             let (name, producer) = (kafka.topic(Topic::Positions), kafka.producer(PRODUCER)?);
+            let producer = Mutex::new((producer, time::Instant::now()));
             Ok::<_, Error>(Arc::new(Positions { kafka, name, producer }))
         });
         let (filled, emptied) = Default::default();
@@ -89,15 +93,15 @@ impl Inbox {
     /// How many messages, or rows of them, no tracker has committed yet.
     pub async fn backlog(&self) -> Result<i64> {
         let pool = self.store.pool();
-        let Some(topic) = self.topic.clone() else {
+        let Some(topic) = self.topic.as_ref() else {
             return Ok(sqlx::query_scalar("SELECT count(*) FROM inbox").fetch_one(pool).await?);
         };
         let done = sqlx::query_scalar(
             "SELECT coalesce(sum(next_offset), 0)::bigint FROM feed_offsets WHERE (consumer, topic) = ($1, $2)",
         );
-        let name = topic.name.clone();
-        let sent = tokio::task::spawn_blocking(move || topic.length()).await??;
-        let done: i64 = done.bind(CONSUMER).bind(name).fetch_one(pool).await?;
+        let done: i64 = done.bind(CONSUMER).bind(&topic.name).fetch_one(pool).await?;
+        let extent = topic.kafka.extent(Topic::Positions).await?;
+        let sent: i64 = extent.values().map(|held| held.end).sum();
         Ok((sent - done).max(0))
     }
 
@@ -118,6 +122,31 @@ impl Inbox {
 impl Positions {
     /// Each message goes to the partition named with it, or else to its vehicle's.
     async fn send(&self, messages: impl Iterator<Item = (&Message, Option<i32>)>) -> Result<()> {
+        let (producer, made_at) = self.producer.lock().clone();
+        let sent = self.send_by(&producer, messages).await;
+        // An idempotent producer can fail for good, and one may never find a recreated topic.
+        let has_failed = match &sent {
+            Err(Error::Kafka(error)) => error.rdkafka_error_code() != Some(QueueFull),
+            _ => false,
+        };
+        if has_failed && made_at.elapsed() > REPLACE_AFTER {
+            let mut current = self.producer.lock();
+            if current.1 == made_at {
+                *current = (self.kafka.producer(PRODUCER)?, time::Instant::now());
+            }
+        }
+        if has_failed {
+            // This may be its last owner, and closing it blocks.
+            tokio::task::spawn_blocking(move || drop(producer));
+        }
+        sent
+    }
+
+    async fn send_by(
+        &self,
+        producer: &FutureProducer,
+        messages: impl Iterator<Item = (&Message, Option<i32>)>,
+    ) -> Result<()> {
         let enqueue = |(message, partition): (&Message, _)| -> Result<DeliveryFuture> {
             let key = match message {
                 Message::Fixes((_, vehicle), _)
@@ -127,7 +156,7 @@ impl Positions {
             };
             let payload = postcard::to_stdvec(message)?;
             let record = FutureRecord::to(&self.name).key(&key).payload(&payload);
-            let sent = self.producer.send_result(FutureRecord { partition, ..record });
+            let sent = producer.send_result(FutureRecord { partition, ..record });
             Ok(sent.map_err(|(error, _)| error)?)
         };
         let deliveries = messages.map(enqueue).collect::<Result<Vec<_>>>()?;
@@ -135,13 +164,5 @@ impl Positions {
             delivery.await.map_err(|_| KafkaError::Canceled)?.map_err(|(error, _)| error)?;
         }
         Ok(())
-    }
-
-    /// The sum of its partitions' end offsets. Blocks.
-    fn length(&self) -> Result<i64> {
-        let client = self.producer.client();
-        let metadata = client.fetch_metadata(Some(&self.name), TIMEOUT)?;
-        let partitions = metadata.topics().iter().flat_map(|topic| topic.partitions());
-        partitions.map(|each| Ok(client.fetch_watermarks(&self.name, each.id(), TIMEOUT)?.1)).sum()
     }
 }

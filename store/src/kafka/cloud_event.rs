@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize, de::Error};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
+use super::Epoch;
 use crate::Record;
 
 pub const CONTENT_TYPE: &str = "application/cloudevents+json";
@@ -33,6 +34,8 @@ struct CloudEvent<'a> {
     /// As text, because a CloudEvents integer has only 32 bits.
     #[serde(borrow)]
     logposition: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logepoch: Option<&'a str>,
     revision: i16,
     actorrole: Role,
     #[serde(borrow)]
@@ -42,6 +45,10 @@ struct CloudEvent<'a> {
 }
 
 pub fn encode(record: &Record) -> serde_json::Result<Vec<u8>> {
+    encode_in(None, record)
+}
+
+pub(super) fn encode_in(epoch: Option<&Epoch>, record: &Record) -> serde_json::Result<Vec<u8>> {
     let mut json = Vec::with_capacity(512 + record.payload.data.get().len());
     let event = CloudEvent {
         specversion: "1.0",
@@ -55,6 +62,7 @@ pub fn encode(record: &Record) -> serde_json::Result<Vec<u8>> {
         streamkind: record.stream.kind,
         streamversion: record.version,
         logposition: record.position.0.to_string().into(),
+        logepoch: epoch.map(|epoch| epoch.0.as_str()),
         revision: record.payload.revision,
         actorrole: record.actor.role,
         actor: record.actor.subject.as_str().into(),
@@ -64,13 +72,14 @@ pub fn encode(record: &Record) -> serde_json::Result<Vec<u8>> {
     serde_json::to_writer(&mut json, &event).map(|()| json)
 }
 
-pub fn decode(json: &[u8]) -> serde_json::Result<Record> {
+/// With the epoch that it was sent in.
+pub fn decode(json: &[u8]) -> serde_json::Result<(Record, Option<&str>)> {
     let event: CloudEvent = serde_json::from_slice(json)?;
     let name = event
         .r#type
         .strip_prefix(TYPE_PREFIX)
         .ok_or_else(|| Error::custom("not a Waybill event"))?;
-    Ok(Record {
+    let record = Record {
         position: Position(event.logposition.parse().map_err(Error::custom)?),
         id: event.id,
         tenant: (*event.tenant).into(),
@@ -84,5 +93,6 @@ pub fn decode(json: &[u8]) -> serde_json::Result<Record> {
             revision: event.revision,
             data: event.data.to_owned(),
         },
-    })
+    };
+    Ok((record, event.logepoch))
 }

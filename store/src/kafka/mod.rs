@@ -1,6 +1,8 @@
 //! Kafka: the relay that publishes the log, and the feeds that consume it.
 
 pub mod cloud_event;
+mod contents;
+mod epoch;
 mod feed;
 mod relay;
 
@@ -18,6 +20,8 @@ use strum::IntoEnumIterator;
 use tokio::time;
 
 pub use self::{
+    contents::Extent,
+    epoch::Epoch,
     feed::{Batch, Feed, Message, WhenLost},
     relay::relay,
 };

@@ -11,7 +11,7 @@ use schema::{Position, Topic};
 use strum::IntoEnumIterator;
 use tokio::time;
 
-use super::{Kafka, REQUEST_TIMEOUT, cloud_event};
+use super::{Epoch, Kafka, REQUEST_TIMEOUT, cloud_event, epoch};
 use crate::{Error, Lease, Record, Result, Store, let_batch_grow};
 
 const MAX_BATCH: usize = 5_000;
@@ -40,13 +40,14 @@ struct PartitionEnd {
 pub async fn relay(store: &Store, kafka: &Kafka) -> Result<Infallible> {
     let lease = Lease::lead(store, "relay").await?;
     kafka.ensure_topics().await?;
-    let relay = Relay { store, kafka, lease: &lease, producer: kafka.producer(PRODUCER)? };
+    let epochs = epoch::establish(store, kafka, &lease).await?;
+    let relay = Relay { store, kafka, lease: &lease, epochs, producer: kafka.producer(PRODUCER)? };
     let recreated = tokio::select! {
         recreated = relay.publish() => recreated?,
         recreated = relay.audit() => recreated?,
         deposed = lease.lost("the relay") => return Err(deposed),
     };
-    relay.rewind(&recreated).await?;
+    epoch::end(&lease, &recreated).await?;
     // This producer still counts on the old topic's sequence numbers, so it cannot go on.
     Err(Error::TopicRecreated(recreated))
 }
@@ -55,20 +56,33 @@ struct Relay<'a> {
     store: &'a Store,
     kafka: &'a Kafka,
     lease: &'a Lease,
+    epochs: HashMap<Topic, Epoch>,
     producer: FutureProducer,
+}
+
+impl Store {
+    /// Kafka has acknowledged the log up to here.
+    pub async fn relayed(&self) -> Result<Position> {
+        Ok(Position(sqlx::query_scalar("SELECT position FROM relay").fetch_one(self.pool()).await?))
+    }
 }
 
 impl Relay<'_> {
     /// Ends only when an acknowledgement shows that a topic was recreated, and names it.
     async fn publish(&self) -> Result<String> {
-        let cursor = sqlx::query_scalar("SELECT position FROM relay");
-        let mut cursor = Position(cursor.fetch_one(self.store.pool()).await?);
-        let ends = self.ends().await?.into_iter();
+        let (mut cursor, ends) = (self.store.relayed().await?, self.ends().await?);
+        // While one topic is filled again, the others are not sent what they already hold.
+        let held = HashMap::from(Topic::OF_EVENTS.map(|topic| {
+            let own = ends.iter().filter(|end| end.topic == self.kafka.topic(topic));
+            (topic, own.map(|end| Position(end.position)).max())
+        }));
+        let is_due =
+            |record: &&Arc<Record>| Some(record.position) > held[&record.stream.kind.topic()];
         let mut ends: HashMap<_, _> =
-            ends.map(|end| ((end.topic.clone(), end.partition), end)).collect();
+            ends.into_iter().map(|end| ((end.topic.clone(), end.partition), end)).collect();
         loop {
             let records = self.store.follow(cursor, MAX_BATCH).await?;
-            for end in self.send(&records).await? {
+            for end in self.send(records.iter().filter(is_due).collect()).await? {
                 let key = (end.topic.clone(), end.partition);
                 if ends.get(&key).is_some_and(|before| end.next_offset <= before.next_offset) {
                     return Ok(end.topic);
@@ -82,11 +96,13 @@ impl Relay<'_> {
         }
     }
 
-    async fn send(&self, records: &[Arc<Record>]) -> Result<Vec<PartitionEnd>> {
+    async fn send(&self, records: Vec<&Arc<Record>>) -> Result<Vec<PartitionEnd>> {
         let mut deliveries = Vec::with_capacity(records.len());
         for record in records {
             let topic = self.kafka.topic(record.stream.kind.topic());
-            let (key, json) = (record.stream.id.to_string(), cloud_event::encode(record)?);
+            let json =
+                cloud_event::encode_in(self.epochs.get(&record.stream.kind.topic()), record)?;
+            let key = record.stream.id.to_string();
             let content_type =
                 Header { key: "content-type", value: Some(cloud_event::CONTENT_TYPE) };
             let headers = OwnedHeaders::new().insert(content_type);
@@ -100,7 +116,7 @@ impl Relay<'_> {
             };
             deliveries.push((topic, record.position, delivery));
         }
-        let mut ends = Vec::with_capacity(records.len());
+        let mut ends = Vec::with_capacity(deliveries.len());
         for (topic, Position(position), delivery) in deliveries {
             let sent =
                 delivery.await.map_err(|_| KafkaError::Canceled)?.map_err(|(error, _)| error)?;
@@ -155,19 +171,6 @@ impl Relay<'_> {
             time::sleep(AUDIT_EVERY).await;
         }
     }
-
-    /// Has the whole log published again. Offsets into the old topic mean nothing in the new one.
-    async fn rewind(&self, topic: &str) -> Result<()> {
-        sqlx::query(
-            "WITH ends AS (DELETE FROM relay_partitions WHERE topic = $1 RETURNING topic),
-                  offsets AS (DELETE FROM feed_offsets WHERE topic = $1)
-             UPDATE relay SET position = 0 WHERE EXISTS (SELECT FROM ends)",
-        )
-        .bind(topic)
-        .execute(&mut *self.lease.connection().await)
-        .await?;
-        Ok(())
-    }
 }
 
 fn shrunken_topic(
@@ -178,9 +181,7 @@ fn shrunken_topic(
     let metadata = producer.client().fetch_metadata(None, REQUEST_TIMEOUT)?;
     let partitions = |name: &str| {
         let topic = metadata.topics().iter().find(|topic| topic.name() == name);
-        topic
-            .filter(|_| topics.iter().any(|ours| ours == name))
-            .map_or(0, |topic| topic.partitions().len())
+        topic.map_or(0, |topic| topic.partitions().len())
     };
     for end in ends {
         let is_gone = partitions(&end.topic) <= end.partition as usize;

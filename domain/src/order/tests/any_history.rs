@@ -10,6 +10,8 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use rust_decimal::Decimal;
+
+use crate::order::is_legal;
 use schema::{
     RefundId,
     events::order::{CancelCause, OrderEvent},
@@ -132,6 +134,7 @@ proptest! {
             let is_guess = events.contains(&PinRefused {});
             for event in events {
                 let from = order.state().status;
+                prop_assert!(is_legal(Some(&order.state()).filter(|_| !from.is_final()), &event), "{event:?} in {from}");
                 enter(&mut ledgers, &event);
                 order = order.and([event]);
                 let step = format!("{from} {}", order.state().status);

@@ -75,7 +75,15 @@ impl Changes {
         let delivered: Vec<_> = tallies.iter().map(|tally| tally.delivered).collect();
         let encoded =
             tallies.iter().map(postcard::to_stdvec).collect::<postcard::Result<Vec<_>>>()?;
-        upsert.bind(delivered).bind(encoded).execute(db).await?;
+        upsert.bind(delivered).bind(encoded).execute(&mut *db).await?;
+        // What was counted and then taken back leaves no row, just as in a rebuild.
+        if tallies.contains(&Tally::default()) {
+            let delete = with_keys(format!(
+                "DELETE FROM {table}
+                 WHERE (party, start, kind, is_day, tenant) IN (SELECT * FROM unnest({KEYS})) AND tally = $6"
+            ));
+            delete.bind(postcard::to_stdvec(&Tally::default())?).execute(db).await?;
+        }
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ use store::Record;
 use uuid::Uuid;
 
 use super::{Party, changes::Changes};
-use crate::{Result, View, view::NoColumns};
+use crate::{Result, View};
 
 pub struct Mileage;
 
@@ -37,7 +37,7 @@ impl View for Mileage {
             tenant   text    COLLATE "C" NOT NULL,
             version  integer NOT NULL,
             position bigint  NOT NULL,
-            state    json    NOT NULL
+            state    text    NOT NULL
         );
 
         CREATE TABLE mileage_trips (
@@ -77,10 +77,6 @@ impl View for Mileage {
             }
         }
         Some(events.unwrap_or(0) + 1)
-    }
-
-    fn columns(_: &u64) -> impl Serialize {
-        NoColumns {}
     }
 
     async fn save_extra(db: &mut PgConnection, trips: Self::Extra) -> Result<()> {

@@ -10,7 +10,7 @@ use sqlx::PgConnection;
 use store::Record;
 
 use super::{Party, changes::Changes};
-use crate::{Result, View, view::NoColumns};
+use crate::{Result, View};
 
 pub struct Sales;
 
@@ -44,7 +44,7 @@ impl View for Sales {
             tenant   text    COLLATE "C" NOT NULL,
             version  integer NOT NULL,
             position bigint  NOT NULL,
-            state    json    NOT NULL
+            state    text    NOT NULL
         );
         "#,
         tallies_table!("sales_tallies"),
@@ -75,10 +75,6 @@ impl View for Sales {
             );
         }
         Some(sale)
-    }
-
-    fn columns(_: &Sale) -> impl Serialize {
-        NoColumns {}
     }
 
     fn is_finished(sale: &Sale) -> bool {

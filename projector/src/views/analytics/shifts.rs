@@ -13,7 +13,7 @@ use sqlx::PgConnection;
 use store::Record;
 
 use super::{Party, changes::Changes};
-use crate::{Result, View};
+use crate::{Columns, Result, View};
 
 /// A shipper to whom nothing happens for longer has forgotten to go offline.
 pub(super) const MAX_STRETCH: TimeDelta = TimeDelta::hours(12);
@@ -26,12 +26,6 @@ pub struct Shift {
     orders: usize,
     /// The time up to here has been counted.
     since: Timestamp,
-}
-
-#[derive(Serialize)]
-struct Columns {
-    on_duty_since: Option<Timestamp>,
-    is_busy: bool,
 }
 
 impl Shift {
@@ -65,7 +59,7 @@ impl View for Shifts {
             tenant        text    COLLATE "C" NOT NULL,
             version       integer NOT NULL,
             position      bigint  NOT NULL,
-            state         json    NOT NULL,
+            state         text    NOT NULL,
             on_duty_since timestamptz,
             is_busy       boolean NOT NULL
         );
@@ -115,8 +109,9 @@ impl View for Shifts {
         Some(shift)
     }
 
-    fn columns(shift: &Shift) -> impl Serialize {
-        Columns { on_duty_since: shift.on_duty_since(), is_busy: shift.orders > 0 }
+    fn columns(shift: &Shift, row: &mut Columns) {
+        row.set("on_duty_since", shift.on_duty_since());
+        row.set("is_busy", shift.orders > 0);
     }
 
     async fn save_extra(db: &mut PgConnection, changes: Changes) -> Result<()> {

@@ -1,15 +1,18 @@
 //! A running node: its roles, wired together.
 
-use std::{convert::Infallible, fmt::Display, net::SocketAddr, time::Duration};
+mod background;
+mod seat;
+
+use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, bail};
-use api::Signer;
+use api::{Monitor, Signer};
 use command::{Commands, intake::Intake};
 use futures_util::FutureExt;
 use query::Reads;
-use store::{Clock, History, Inbox, Lease, Store, kafka};
+use store::{Clock, History, Inbox, Store, kafka};
 use tokio::{net::TcpListener, task::JoinSet, time};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::sync::CancellationToken;
 use worker::{
     Jobs, Tools,
     archiver::Archiver,
@@ -20,14 +23,13 @@ use worker::{
     webhooks::{Sender, Webhooks},
 };
 
+use self::background::Background;
 use crate::settings::Settings;
 
 const RESTART_PAUSE: Duration = Duration::from_secs(1);
 /// How long requests in hand get to finish.
 const DRAIN: Duration = Duration::from_secs(10);
 const DRAIN_POLL: Duration = Duration::from_millis(20);
-/// Postgres takes a moment to notice that a killed node is gone.
-const WAIT_FOR_PREDECESSOR: Duration = Duration::from_secs(2);
 /// The views of a log this short are built in a moment, so a node waits for them before it starts.
 const SHORT_LOG: schema::Position = schema::Position(20_000);
 
@@ -56,6 +58,7 @@ pub struct Node {
     pub signer: Signer,
     /// Where the API listens, if the node has that role.
     pub address: Option<SocketAddr>,
+    pub metrics_address: Option<SocketAddr>,
     pub intake: Intake,
     reads: Reads,
     jobs: Jobs,
@@ -75,9 +78,10 @@ impl Node {
         // What is wrong with the settings alone is told before any service is tried.
         let (config, order_rate) = (settings.api().await?, settings.orders_per_restaurant()?);
         settings.required("REDIS_URL")?;
+        let metrics_at = settings.parsed::<SocketAddr>("WAYBILL_METRICS_LISTEN")?;
         let store = settings.store().await?;
         let live = settings.live(&store).await?;
-        let kafka = settings.kafka().await?;
+        let kafka = settings.prepared_kafka(&store).await?;
         if kafka.is_none()
             && !Role::ALL.iter().all(|role| *role == Role::Relay || roles.contains(role))
         {
@@ -85,16 +89,12 @@ impl Node {
                 "--roles needs KAFKA_BROKERS: without Kafka there is one node, and it has every role"
             );
         }
-        let seat = take_seat(&store, kafka.is_some()).await?;
+        let seat = seat::take(&store, kafka.is_some()).await?;
         let listener = match roles.contains(&Role::Api) {
-            true => Some(
-                TcpListener::bind(listen)
-                    .await
-                    .with_context(|| format!("cannot listen on {listen} (--listen)"))?,
-            ),
+            true => Some(bind(listen, "--listen").await?),
             false => None,
         };
-        let background = Background::default();
+        let background = Background::new(store.clone());
         if store.head().await? <= SHORT_LOG {
             projector::ensure_views(&store).await.context("cannot build the views")?;
         } else {
@@ -120,20 +120,32 @@ impl Node {
             store: store.clone(),
             signer: config.signer.clone(),
             address: listener.as_ref().map(TcpListener::local_addr).transpose()?,
+            metrics_address: None,
             intake: intake.clone(),
             reads: reads.clone(),
-            jobs: Jobs::new(background.tasks.clone(), background.stopping.clone()),
+            jobs: Jobs::new(store.clone(), background.tasks.clone(), background.stopping.clone()),
             background,
             stop_serving: CancellationToken::new(),
             vital: JoinSet::new(),
         };
 
-        node.vital.spawn(keep_seat(
+        node.vital.spawn(seat::keep(
             store.clone(),
             kafka.is_some(),
             seat,
             node.stop_serving.clone(),
         ));
+        let (watched, stop) = (store.clone(), node.stop_serving.clone());
+        node.vital.spawn(async move {
+            let went_back = stop.run_until_cancelled(watched.watch_over()).await;
+            went_back.map_or(Ok(()), |error| Err(error.into()))
+        });
+        if let Some(address) = metrics_at {
+            let listener = bind(address, "WAYBILL_METRICS_LISTEN").await?;
+            node.metrics_address = Some(listener.local_addr()?);
+            let monitor = Monitor::new(reads.clone(), inbox.clone(), kafka.is_some())?;
+            node.vital.spawn(monitor.serve(listener, node.stop_serving.clone()).map(Ok));
+        }
         if let Some(kafka) = kafka.clone().filter(|_| roles.contains(&Role::Relay)) {
             node.background.keep("relay", (store.clone(), kafka), |(store, kafka)| async move {
                 kafka::relay(&store, &kafka).await
@@ -142,6 +154,13 @@ impl Node {
         for view in
             projector::projections().into_iter().filter(|_| roles.contains(&Role::Projector))
         {
+            if kafka.is_some() {
+                node.background.keep(
+                    view.name,
+                    (store.clone(), view.clone()),
+                    |(store, view)| async move { projector::cover_for_relay(&store, &view).await },
+                );
+            }
             node.background.keep(
                 view.name,
                 (store.clone(), kafka.clone(), view),
@@ -232,67 +251,8 @@ impl Node {
     }
 }
 
-#[derive(Default)]
-struct Background {
-    tasks: TaskTracker,
-    stopping: CancellationToken,
-}
-
-impl Background {
-    /// Runs endless work, and starts it again whenever it fails.
-    fn keep<S, F, E>(&self, name: &'static str, with: S, work: impl Fn(S) -> F + Send + 'static)
-    where
-        S: Clone + Send + 'static,
-        F: Future<Output = Result<Infallible, E>> + Send,
-        E: Display + Send,
-    {
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
-            loop {
-                let attempt = work(with.clone());
-                let Err(error) = attempt.await;
-                tracing::warn!(%error, "{name} stopped, and starts again");
-                time::sleep(RESTART_PAUSE).await;
-            }
-        }));
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        self.stopping.cancel();
-    }
-}
-
-/// Nodes with Kafka share the database. A node without it must have the database to itself.
-async fn take_seat(store: &Store, has_kafka: bool) -> anyhow::Result<Lease> {
-    let (seat, deadline) = (Lease::open(store).await?, time::Instant::now() + WAIT_FOR_PREDECESSOR);
-    while !(if has_kafka { seat.try_share("node").await? } else { seat.try_take("node").await? }) {
-        if time::Instant::now() > deadline {
-            bail!(
-                "another node is using this database; to run several, set KAFKA_BROKERS on every one"
-            );
-        }
-        time::sleep(WAIT_FOR_PREDECESSOR / 20).await;
-    }
-    Ok(seat)
-}
-
-/// The seat is lost with the connection, as when Postgres restarts.
-async fn keep_seat(
-    store: Store,
-    has_kafka: bool,
-    mut seat: Lease,
-    stop: CancellationToken,
-) -> anyhow::Result<()> {
-    let keep = async {
-        loop {
-            seat.lost("this node's seat").await;
-            match take_seat(&store, has_kafka).await {
-                Ok(new) => seat = new,
-                Err(error) if error.is::<store::Error>() => time::sleep(RESTART_PAUSE).await,
-                Err(taken) => return Err(taken),
-            }
-        }
-    };
-    stop.run_until_cancelled(keep).await.unwrap_or(Ok(()))
+async fn bind(address: SocketAddr, setting: &str) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address} ({setting})"))
 }

@@ -1,0 +1,70 @@
+//! Compares a view with a fresh fold of the log, while it goes on serving.
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use store::Store;
+
+use super::{close_in, discard, make_copy, step, take_turn};
+use crate::{
+    Projection, Result,
+    runner::{self, Lock},
+};
+
+const MAX_SHOWN_OF_A_TABLE: usize = 100;
+
+/// A row that is wrong, missing or too many.
+#[derive(Debug)]
+pub struct Difference {
+    pub table: String,
+    /// The value of its first column.
+    pub key: String,
+}
+
+pub async fn differences(store: &Store, view: &Projection) -> Result<Vec<Difference>> {
+    let mut db = store.own_connection().await?;
+    take_turn(&mut db, view).await?;
+    let (home, copied) = make_copy(store, &mut db, view, &|_| {}).await?;
+    runner::read_log_to_head(store, view).await?;
+    let mut copied = close_in(store, &mut db, view, copied, &|_| {}).await?;
+
+    // A view that Kafka feeds stands at no one position. With its runners held off, it is brought to one.
+    let mut hold = store.pool().begin().await?;
+    let mut fed = runner::lock(&mut hold, view, Lock::Alone).await?;
+    let (head, mut feeding) = (store.head().await?, store.pool().begin().await?);
+    while fed < head {
+        fed = step(store, &mut feeding, view, fed..head).await?;
+    }
+    feeding.commit().await?;
+    let mut snapshot = db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?;
+    let tables = sqlx::query_scalar(
+        "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema()",
+    );
+    let tables: Vec<String> = tables.fetch_all(&mut *snapshot).await?;
+    hold.rollback().await?;
+
+    while copied < head {
+        copied = step(store, &mut snapshot, view, copied..head).await?;
+    }
+    let mut differences = vec![];
+    for table in tables {
+        let keys = differing_keys(&mut snapshot, &table, &home).await?;
+        differences.extend(keys.into_iter().map(|key| Difference { table: table.clone(), key }));
+    }
+    snapshot.rollback().await?;
+    discard(&mut db, view.name).await?;
+    db.close().await?;
+    Ok(differences)
+}
+
+async fn differing_keys(db: &mut PgConnection, table: &str, home: &str) -> Result<Vec<String>> {
+    let select = format!(
+        "SELECT DISTINCT key FROM (
+             SELECT ltrim(split_part(line, ',', 1), '(') AS key, hashtextextended(line, 0) AS hash, side
+             FROM (SELECT fresh::text AS line, 1 AS side FROM {table} AS fresh
+                   UNION ALL
+                   SELECT fed::text, -1 FROM {home}.{table} AS fed OFFSET 0) AS lines
+         ) AS hashed
+         GROUP BY key, hash HAVING sum(side) <> 0
+         ORDER BY key LIMIT {MAX_SHOWN_OF_A_TABLE}"
+    );
+    Ok(sqlx::query_scalar(AssertSqlSafe(select)).fetch_all(db).await?)
+}

@@ -1,0 +1,82 @@
+//! Reads the event topics whole. It keeps one bit for each event of the log.
+
+use std::{collections::HashMap, sync::Arc};
+
+use schema::{Position, Topic};
+use store::{
+    Record, Result, Store,
+    kafka::{Kafka, cloud_event},
+};
+
+use super::Report;
+
+/// Which of the positions that the relay says it has sent were found.
+pub struct Published {
+    relayed: Position,
+    found: Vec<u64>,
+    /// A topic's own retention may have deleted the events up to here.
+    expired: HashMap<Topic, Position>,
+}
+
+impl Published {
+    pub fn lacks(&self, record: &Record) -> bool {
+        let expired = self.expired.get(&record.stream.kind.topic()).copied().unwrap_or_default();
+        let (word, bit) = place(record.position);
+        expired < record.position && record.position <= self.relayed && self.found[word] & bit == 0
+    }
+
+    /// Whether it is found for the first time.
+    fn find(&mut self, position: Position) -> bool {
+        let (word, bit) = place(position);
+        let Some(word) = self.found.get_mut(word).filter(|_| position <= self.relayed) else {
+            return false;
+        };
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
+}
+
+fn place(Position(position): Position) -> (usize, u64) {
+    (position as usize / 64, 1 << (position as usize % 64))
+}
+
+pub async fn read(store: &Store, kafka: &Kafka, report: Report<'_>) -> Result<Published> {
+    let relayed = store.relayed().await?;
+    let found = vec![0; place(relayed).0 + 1];
+    let mut published = Published { relayed, found, expired: HashMap::new() };
+    for topic in Topic::OF_EVENTS {
+        let (epoch, extent) = (store.epoch(kafka, topic).await?, kafka.extent(topic).await?);
+        // By partition, the first position that it holds and the last.
+        let mut spans: HashMap<i32, (Position, Position)> = HashMap::new();
+        let mut batches = kafka.read(topic, extent.clone());
+        while let Some(batch) = batches.recv().await.transpose()? {
+            let mut records = vec![];
+            for message in &batch {
+                let Ok((record, sent_in)) = cloud_event::decode(&message.payload) else {
+                    report(format!("topic: {topic} holds a message that is no event"));
+                    continue;
+                };
+                let position = record.position;
+                let (_, last) =
+                    spans.entry(message.partition).or_insert((position, Position::START));
+                if epoch.as_ref().is_some_and(|epoch| sent_in != Some(&epoch.0)) {
+                    continue;
+                }
+                if published.find(position) && std::mem::replace(last, position) > position {
+                    report(format!("topic: {topic} has position {} out of order", position.0));
+                }
+                records.push(Arc::new(record));
+            }
+            for stranger in store.remove_strangers(store.pool(), &mut records).await? {
+                report(format!(
+                    "topic: {topic} holds {}, which is not in the log",
+                    stranger.mark()
+                ));
+            }
+        }
+        let trimmed = extent.iter().filter(|(_, held)| held.start > 0);
+        let expired =
+            trimmed.map(|(partition, _)| spans.get(partition).map_or(relayed, |span| span.0));
+        published.expired.extend(expired.max().map(|position| (topic, position)));
+    }
+    Ok(published)
+}
