@@ -9,7 +9,7 @@ use domain::{
 use schema::{Event, Id, StreamId, TenantId, Version};
 use store::{Loaded, Record, fold_record};
 
-use crate::{Reads, Result, hub::Inbox};
+use crate::{Reads, Result, hub::Inbox, lookup::Latest};
 
 pub struct Follow<A: Owned> {
     pub state: Loaded<A>,
@@ -20,9 +20,12 @@ pub struct Follow<A: Owned> {
 
 impl<A: Owned> Follow<A> {
     /// Watches first and loads second, so that every later event is in the inbox.
-    pub async fn start(reads: &Reads, tenant: &TenantId, id: IdOf<A>) -> Result<Follow<A>> {
-        let inbox = reads.hub.streams.watch((tenant.clone(), A::Event::stream(id)));
-        let state = reads.store.load(tenant, id).await?.ok_or(Rejection::NotFound(A::NAME))?;
+    pub async fn start(reads: &Reads, caller: &Caller, id: IdOf<A>) -> Result<Follow<A>> {
+        let inbox = reads.hub.streams.watch((caller.tenant.clone(), A::Event::stream(id)));
+        // Gathered, since everyone subscribes at once after a restart. Boxed, or the subscription
+        // would keep room for it as long as it lasts.
+        let found = Box::pin(reads.look_up::<Latest<A>>(caller, id)).await?;
+        let state = found.ok_or(Rejection::NotFound(A::NAME))?;
         Ok(Follow { state, backlog: VecDeque::new(), inbox })
     }
 
@@ -34,7 +37,7 @@ impl<A: Owned> Follow<A> {
         id: IdOf<A>,
     ) -> Result<Follow<A>> {
         caller.permit(action)?;
-        let follow = Follow::start(reads, &caller.tenant, id).await?;
+        let follow = Follow::start(reads, caller, id).await?;
         caller.permit_on(action, &follow.state)?;
         Ok(follow)
     }
@@ -43,7 +46,7 @@ impl<A: Owned> Follow<A> {
     pub async fn rewind(&mut self, reads: &Reads, tenant: &TenantId, to: Version) -> Result<()> {
         let stream = [(self.state.id.uuid(), Version::EMPTY)];
         let mut state = None;
-        for record in reads.store.read_streams(tenant, A::Event::STREAM, stream).await? {
+        for record in Box::pin(reads.store.read_streams(tenant, A::Event::STREAM, stream)).await? {
             if record.version <= to {
                 state = Some(fold_record(state, &record)?);
             } else {

@@ -8,6 +8,8 @@ use std::{
 };
 
 use domain::order::Order;
+use futures_channel::mpsc;
+use futures_util::StreamExt;
 use parking_lot::Mutex;
 use projector::views::trips::Found;
 use schema::{
@@ -15,7 +17,7 @@ use schema::{
     events::track::{self, Finding, TrackEvent},
 };
 use store::{Loaded, Record, Store};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
 use crate::{Problem, Result};
 
@@ -134,7 +136,8 @@ impl<K, M> Default for Fanout<K, M> {
 
 impl<K: Clone + Eq + Hash, M: Clone> Fanout<K, M> {
     pub fn watch(&self, key: K) -> Inbox<K, M> {
-        let (sender, messages) = mpsc::channel(INBOX);
+        // Empty, this channel is a quarter the size of Tokio's. It has one more place for its sender.
+        let (sender, messages) = mpsc::channel(INBOX - 1);
         let mut watchers = self.watchers.lock();
         watchers.count += 1;
         let number = watchers.count;
@@ -151,7 +154,7 @@ impl<K: Clone + Eq + Hash, M: Clone> Fanout<K, M> {
 
 impl<K: Eq + Hash, M> Inbox<K, M> {
     pub async fn next(&mut self) -> Result<M> {
-        self.messages.recv().await.ok_or_else(|| Problem::unavailable("a subscriber fell behind"))
+        self.messages.next().await.ok_or_else(|| Problem::unavailable("a subscriber fell behind"))
     }
 }
 

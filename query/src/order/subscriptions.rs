@@ -9,7 +9,7 @@ use domain::{
     permission::{Action, Caller, Reach},
     shipper::Shipper,
 };
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::Stream;
 use live::Watch;
 use projector::views::orders::{self, Orders};
 use schema::{OrderId, RestaurantId, StreamKind, Version};
@@ -46,11 +46,11 @@ impl OrderSubscription {
             desc = "To resume: every change after this version comes first, in place of the current state."
         )]
         after_version: Option<i64>,
-    ) -> Result<BoxStream<'static, Result<Order>>> {
-        let (reads, caller) = (ctx.reads(), ctx.caller()?.clone());
+    ) -> Result<impl Stream<Item = Result<Order>>> {
+        let (reads, caller) = (ctx.reads(), ctx.caller()?);
         let id = need_id(&order_id, "order")?;
         let mut order =
-            Follow::<order::Order>::start_for(reads, &caller, Action::SeeOrder, id).await?;
+            Follow::<order::Order>::start_for(reads, caller, Action::SeeOrder, id).await?;
         let checked = order.state.version;
         if let Some(version) = after_version {
             let version = input::within("afterVersion", version, 1..=checked.0.into())?;
@@ -73,8 +73,7 @@ impl OrderSubscription {
                 }
                 order.advance().await?;
             }
-        }
-        .boxed())
+        })
     }
 
     /// Where the order's shipper is. A customer gets it only while the order is picked up and is the
@@ -83,18 +82,18 @@ impl OrderSubscription {
         &self,
         ctx: &Context<'_>,
         order_id: ID,
-    ) -> Result<BoxStream<'static, Result<Location>>> {
-        let (reads, caller) = (ctx.reads().clone(), ctx.caller()?.clone());
+    ) -> Result<impl Stream<Item = Result<Location>>> {
+        let (reads, caller) = (ctx.reads(), ctx.caller()?);
         let id = need_id(&order_id, "order")?;
         let mut order =
-            Follow::<order::Order>::start_for(&reads, &caller, Action::FollowDelivery, id).await?;
+            Follow::<order::Order>::start_for(reads, caller, Action::FollowDelivery, id).await?;
         Ok(try_stream! {
             let (mut carrier, mut watch) = (None::<Follow<Shipper>>, None::<Watch>);
             while !order.state.status.is_final() {
                 if order.state.carrier() != carrier.as_ref().map(|carrier| carrier.state.id) {
                     (carrier, watch) = (None, None);
                     if let Some(id) = order.state.carrier() {
-                        carrier = Some(Follow::start(&reads, &caller.tenant, id).await?);
+                        carrier = Some(Follow::start(reads, caller, id).await?);
                     }
                 }
                 let shown = carrier.as_ref().filter(|carrier| caller.may_follow(&order.state, &carrier.state));
@@ -112,8 +111,7 @@ impl OrderSubscription {
                     yield sighting.into();
                 }
             }
-        }
-        .boxed())
+        })
     }
 
     /// Every open order, then each order as it changes: a kitchen's own, or for a dispatcher the
@@ -122,8 +120,8 @@ impl OrderSubscription {
         &self,
         ctx: &Context<'_>,
         restaurant_id: Option<ID>,
-    ) -> Result<BoxStream<'static, Result<QueueUpdate>>> {
-        let (reads, caller) = (ctx.reads(), ctx.caller()?.clone());
+    ) -> Result<impl Stream<Item = Result<QueueUpdate>>> {
+        let (reads, caller) = (ctx.reads(), ctx.caller()?);
         let mut restaurant = restaurant_id.as_ref().map(any_id);
         if caller.permit(Action::WatchQueue)? == Reach::Own {
             restaurant = Some(caller.own(restaurant));
@@ -134,7 +132,7 @@ impl OrderSubscription {
             found.ok_or(Rejection::NotFound("restaurant"))?;
         }
         let mut inbox = reads.hub.queues.watch((caller.tenant.clone(), restaurant));
-        let mut snapshot = recent_orders(reads, &caller, restaurant).await?;
+        let mut snapshot = Box::pin(recent_orders(reads, caller, restaurant)).await?;
         // Changes made while the snapshot was being read are in the inbox too, perhaps as older states.
         let mut known: HashMap<_, _> =
             snapshot.iter().map(|order| (order.id, order.version)).collect();
@@ -156,8 +154,7 @@ impl OrderSubscription {
                     yield QueueUpdate { is_snapshot: false, orders };
                 }
             }
-        }
-        .boxed())
+        })
     }
 }
 

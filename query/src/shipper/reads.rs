@@ -102,8 +102,7 @@ impl ShipperSubscription {
     /// The calling shipper's open offer, if there is one, and then each new one.
     async fn offers(&self, ctx: &Context<'_>) -> Result<BoxStream<'static, Result<Offer>>> {
         let (reads, caller) = (ctx.reads(), ctx.caller()?);
-        let mut me =
-            Follow::<shipper::Shipper>::start(reads, &caller.tenant, caller.as_shipper()?).await?;
+        let mut me = Follow::<shipper::Shipper>::start(reads, caller, caller.as_shipper()?).await?;
         let (clock, mut told) = (reads.clock.clone(), None);
         Ok(try_stream! {
             loop {
