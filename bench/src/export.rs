@@ -1,51 +1,44 @@
 //! How much memory `waybill export` needs, on a short log and on one ten times as long.
 
-use chrono::TimeDelta;
+use anyhow::ensure;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    history,
+    history::{History, Sizes},
     rig::{Run, Servers, is_flat},
 };
 
 const EXPORTS: [(&str, &str); 4] =
     [("orders", "parquet"), ("orders", "csv"), ("events", "parquet"), ("events", "ndjson")];
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// In the long log
-    #[arg(long, default_value_t = 1_000_000, value_parser = clap::value_parser!(u32).range(10..100_000_000))]
-    orders: u32,
-}
-
-pub async fn run(args: Args) -> anyhow::Result<Value> {
-    let (short, long) = (measure(args.orders / 10).await?, measure(args.orders).await?);
-    let met = short
-        .iter()
-        .zip(&long)
-        .all(|(short, long)| is_flat(short.peak_megabytes, long.peak_megabytes));
-    let figures = |orders: u32, runs: &[Run]| {
+pub async fn run(sizes: Sizes) -> anyhow::Result<Value> {
+    let (short, long) = sizes.short_and_long(measure).await?;
+    let met = sizes.is_full()
+        && (short.1.iter().zip(&long.1))
+            .all(|(short, long)| is_flat(short.peak_megabytes, long.peak_megabytes));
+    let figures = |(orders, runs): (u32, Vec<Run>)| {
         let named = EXPORTS.iter().zip(runs).map(|((what, format), run)| {
-            let figures =
-                json!({ "seconds": run.seconds.round(), "peak_megabytes": run.peak_megabytes });
+            let seconds = (run.seconds * 10.0).round() / 10.0;
+            let figures = json!({ "seconds": seconds, "peak_megabytes": run.peak_megabytes });
             (format!("{what} as {format}"), figures)
         });
         json!({ "orders": orders, "exports": Map::from_iter(named) })
     };
-    Ok(
-        json!({ "short": figures(args.orders / 10, &short), "long": figures(args.orders, &long), "met": met }),
-    )
+    Ok(json!({ "short": figures(short), "long": figures(long), "met": met }))
 }
 
-async fn measure(orders: u32) -> anyhow::Result<Vec<Run>> {
+async fn measure(orders: u32) -> anyhow::Result<(u32, Vec<Run>)> {
     let servers = Servers::without_kafka().await?;
-    servers.run(&["rebuild"]).await?;
-    eprintln!("writing {orders} orders");
-    history::seed(servers.database_url(), orders, TimeDelta::days(30)).await?;
+    let events = History::rush(orders).seed(&servers).await?.written.events;
     let mut runs = vec![];
     for (what, format) in EXPORTS {
-        runs.push(servers.run(&["export", what, "--format", format]).await?);
+        let run = servers.run(&["export", what, "--format", format]).await?;
+        let rows = if what == "orders" { orders.into() } else { events };
+        let lines = rows + i64::from(format == "csv");
+        ensure!(format == "parquet" || run.lines == lines, "{what} has {} lines", run.lines);
+        eprintln!("Exported {what} as {format} in {:.1} s", run.seconds);
+        runs.push(run);
     }
     servers.stop().await?;
-    Ok(runs)
+    Ok((orders, runs))
 }

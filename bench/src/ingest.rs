@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use sqlx::PgPool;
 use tokio::time::sleep;
 
-use crate::rig::{Connection, CpuTimes, Servers};
+use crate::rig::{Connection, CpuTimes, Servers, tables};
 
 const TARGET: f64 = 100_000.0;
 const SECONDS_THAT_COUNT: u64 = 30;
@@ -135,7 +135,7 @@ impl Load {
         // The tracker's own ticks move its offsets too, so only a count can tell that it is done.
         let patience = Instant::now() + Duration::from_secs(60);
         loop {
-            let (took, stored) = (began.elapsed(), self.stored().await?);
+            let (took, stored) = (began.elapsed(), tables::stored_fixes(&self.database).await?);
             if stored == self.fixes() {
                 return Ok(took);
             }
@@ -201,15 +201,7 @@ impl Load {
 
     /// In fixes.
     async fn lag(&self) -> anyhow::Result<i64> {
-        let done = "SELECT coalesce(sum(next_offset), 0)::bigint FROM feed_offsets WHERE consumer = 'tracker'";
-        let done: i64 = sqlx::query_scalar(done).fetch_one(&self.database).await?;
+        let done = tables::tracked(&self.database).await?;
         Ok((self.bursts.get() - done) * i64::from(self.args.burst))
-    }
-
-    /// A row of history begins with its number of fixes, seven bits to a byte.
-    async fn stored(&self) -> anyhow::Result<i64> {
-        let count = "SELECT coalesce(sum(low % 128 + low / 128 * 128 * get_byte(fixes, 1)), 0)
-                     FROM positions, get_byte(fixes, 0) AS low";
-        Ok(sqlx::query_scalar(count).fetch_one(&self.database).await?)
     }
 }

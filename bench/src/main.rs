@@ -4,7 +4,7 @@
 //! `met` says whether it reached its target. The server is measured from outside, as the release
 //! binary.
 
-mod analytics;
+mod city;
 mod dispatch;
 mod engine;
 mod export;
@@ -12,6 +12,7 @@ mod fanout;
 mod history;
 mod ingest;
 mod orders;
+mod reads;
 mod rebuild;
 mod rig;
 mod store;
@@ -43,11 +44,13 @@ enum Benchmark {
     /// One round of the planner for a large city
     Dispatch(dispatch::Args),
     /// Events a second, and memory, in a rebuild of the order view
-    Rebuild(rebuild::Args),
+    Rebuild(history::Sizes),
     /// The memory that an export needs, as the log grows tenfold
-    Export(export::Args),
-    /// How soon analytics answers for a month of a city's orders
-    Analytics(analytics::Args),
+    Export(history::Sizes),
+    /// How soon reads answer, as the log grows tenfold
+    Reads(reads::Args),
+    /// Orders, dispatch, fixes and subscriptions of a large city, all at once
+    City(city::Args),
     /// Fixes a second through /ingest, Kafka and the tracker into history
     Ingest(ingest::Args),
     /// The GPS engine's time for a fix
@@ -63,7 +66,8 @@ impl Benchmark {
             Benchmark::Dispatch(args) => dispatch::run(args),
             Benchmark::Rebuild(args) => rebuild::run(args).await,
             Benchmark::Export(args) => export::run(args).await,
-            Benchmark::Analytics(args) => analytics::run(args).await,
+            Benchmark::Reads(args) => reads::run(args).await,
+            Benchmark::City(args) => city::run(args).await,
             Benchmark::Ingest(args) => ingest::run(args).await,
             Benchmark::Engine(args) => engine::run(args),
         }

@@ -13,5 +13,5 @@ pub fn ratio(this: f64, to_that: f64) -> f64 {
 /// Of latencies that are sorted, shortest first.
 pub fn quantile_ms(latencies: &[Duration], quantile: f64) -> Option<f64> {
     let latency = latencies.get((latencies.len() as f64 * quantile) as usize)?;
-    Some((latency.as_secs_f64() * 1e4).round() / 10.0)
+    Some((latency.as_secs_f64() * 1e5).round() / 100.0)
 }

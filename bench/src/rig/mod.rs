@@ -3,8 +3,10 @@
 mod cpu;
 mod figures;
 mod http;
+mod load;
 mod restaurant;
 pub mod socket;
+pub mod tables;
 
 use std::{
     collections::BTreeMap,
@@ -35,8 +37,11 @@ pub use self::{
     cpu::CpuTimes,
     figures::{SECONDS_THAT_COUNT, quantile_ms, ratio},
     http::Connection,
+    load::{Latency, Pool, arrivals},
     restaurant::open_restaurant,
 };
+
+pub const TENANT: &str = "bench";
 
 /// Postgres with fsync on, Redis and Kafka, all new.
 pub struct Servers {
@@ -72,7 +77,7 @@ impl Servers {
 
     pub fn token(&self, role: Role, subject: &str) -> anyhow::Result<String> {
         let expiry = (Utc::now() + TimeDelta::days(1)).timestamp();
-        let claims = json!({ "tenant": "bench", "role": role, "sub": subject, "exp": expiry });
+        let claims = json!({ "tenant": TENANT, "role": role, "sub": subject, "exp": expiry });
         Ok(jsonwebtoken::encode(&Header::default(), &claims, &self.key)?)
     }
 
@@ -104,14 +109,13 @@ impl Servers {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
-        let mut nowhere = tokio::io::sink();
-        tokio::select! {
-            drained = tokio::io::copy_buf(command.output.get_mut(), &mut nowhere) => drained.map(drop)?,
-            () = watch => {}
-        }
+        let lines = tokio::select! {
+            lines = count_lines(command.output.get_mut()) => lines?,
+            never = watch => never,
+        };
         let status = command.child.wait().await?;
         ensure!(status.success(), "waybill {arguments:?} failed ({status})");
-        Ok(Run { seconds: began.elapsed().as_secs_f64(), peak_megabytes })
+        Ok(Run { seconds: began.elapsed().as_secs_f64(), peak_megabytes, lines })
     }
 
     pub async fn stop(self) -> anyhow::Result<()> {
@@ -123,6 +127,17 @@ pub struct Run {
     pub seconds: f64,
     /// Unknown without /proc.
     pub peak_megabytes: Option<f64>,
+    /// Of its output.
+    pub lines: i64,
+}
+
+async fn count_lines(output: &mut BufReader<ChildStdout>) -> std::io::Result<i64> {
+    let (mut lines, mut line) = (0, vec![]);
+    while output.read_until(b'\n', &mut line).await? > 0 {
+        lines += 1;
+        line.clear();
+    }
+    Ok(lines)
 }
 
 /// Memory counts as flat if ten times the orders need at most a quarter more of it.
@@ -193,6 +208,10 @@ impl Waybill {
             }
         }
         bail!("waybill ended early ({})", self.child.wait().await?)
+    }
+
+    pub fn peak_megabytes(&self) -> Option<f64> {
+        self.child.id().and_then(peak_memory)
     }
 
     pub async fn stop(mut self) -> anyhow::Result<()> {
