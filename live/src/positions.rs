@@ -7,15 +7,14 @@ use std::{
 
 use redis::Script;
 use schema::{Point, Region, TenantId, Timestamp, VehicleId};
-use serde::{Deserialize, Serialize};
 
 use crate::{Live, Result, Watch};
 
 /// Redis's geographic index refuses anything nearer to a pole.
 const MAX_INDEXED_LATITUDE: f64 = 85.05;
 
-/// Keeps, indexes and announces each report that is newer than its vehicle's last. A stored value
-/// is `[rank, sighting]`. A channel that nobody watches costs nothing to publish to.
+/// Keeps, indexes and announces each report that is newer than its vehicle's last. A channel that
+/// nobody watches costs nothing to publish to.
 static RECORD: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         r"
@@ -31,7 +30,7 @@ static RECORD: LazyLock<Script> = LazyLock::new(|| {
     )
 });
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sighting {
     pub point: Point,
     /// By the device's clock.
@@ -50,6 +49,10 @@ pub struct Report {
     pub sighting: Sighting,
 }
 
+/// The rank, which [`RECORD`] reads, then the two times, all in microseconds; the latitude and
+/// longitude; the speed and heading. The dispatcher parses one for every shipper in every round.
+type Stored = (i64, i64, i64, f64, f64, Option<f64>, Option<f64>);
+
 impl Sighting {
     /// Later sightings rank higher. One dated ahead ranks by its arrival, so it locks out no other.
     pub fn rank(&self) -> Timestamp {
@@ -57,7 +60,18 @@ impl Sighting {
     }
 
     pub(crate) fn from_stored(value: &[u8]) -> Result<Sighting> {
-        Ok(serde_json::from_slice::<(i64, Sighting)>(value)?.1)
+        let (_, time, heard_at, lat, lng, speed_kmh, heading): Stored =
+            serde_json::from_slice(value)?;
+        let [time, heard_at] = [time, heard_at]
+            .map(|micros| Timestamp::from_timestamp_micros(micros).unwrap_or_default());
+        Ok(Sighting { point: Point { lat, lng }, time, heard_at, speed_kmh, heading })
+    }
+
+    fn to_stored(self) -> Result<Vec<u8>> {
+        let Sighting { point, time, heard_at, speed_kmh, heading } = self;
+        let [rank, time, heard_at] = [self.rank(), time, heard_at].map(|it| it.timestamp_micros());
+        let stored: Stored = (rank, time, heard_at, point.lat, point.lng, speed_kmh, heading);
+        Ok(serde_json::to_vec(&stored)?)
     }
 }
 
@@ -69,7 +83,7 @@ impl Live {
             let Point { lat, lng } = sighting.point;
             let region = region.as_ref().filter(|_| lat.abs() <= MAX_INDEXED_LATITUDE);
             call.arg(vehicle.to_string())
-                .arg(serde_json::to_vec(&(sighting.rank().timestamp_micros(), sighting))?)
+                .arg(sighting.to_stored()?)
                 .arg(region.map_or_else(String::new, |region| self.index_key(tenant, region)))
                 .arg(lng)
                 .arg(lat);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use chrono::TimeDelta;
 use domain::dispatch::Demand;
-use schema::{Id, OrderId, Point, Region, RestaurantId, ShipperId, TenantId, Version};
+use schema::{Id, OrderId, Point, Region, RestaurantId, ShipperId, TenantId};
 use sqlx::PgPool;
 use uuid::Uuid;
 
@@ -12,12 +12,22 @@ use crate::Result;
 
 /// The regions that have a shipper online, and whether any order there needs one.
 pub async fn staffed_regions(db: &PgPool) -> Result<HashMap<(TenantId, Region), bool>> {
+    // It hops through the index from one region to the next. `DISTINCT` would read every shipper.
     let select = sqlx::query_as(
-        "SELECT tenant, region, EXISTS (
+        "WITH RECURSIVE staffed AS (
+             (SELECT tenant, region FROM assignments WHERE is_online ORDER BY tenant, region LIMIT 1)
+             UNION ALL
+             SELECT following.* FROM staffed, LATERAL (
+                 SELECT tenant, region FROM assignments
+                 WHERE is_online AND (tenant, region) > (staffed.tenant, staffed.region)
+                 ORDER BY tenant, region LIMIT 1
+             ) AS following
+         )
+         SELECT tenant, region, EXISTS (
              SELECT FROM orders
              WHERE needs_shipper AND orders.tenant = staffed.tenant AND orders.region = staffed.region
          )
-         FROM (SELECT DISTINCT tenant, region FROM assignments WHERE is_online) AS staffed",
+         FROM staffed",
     );
     let rows: Vec<(String, String, bool)> = select.fetch_all(db).await?;
     let typed = |(tenant, region, has_work): (String, String, bool)| {
@@ -42,19 +52,16 @@ pub async fn needing_shipper(
     Ok(ids.into_iter().map(Into::into).collect())
 }
 
-/// In the sequence in which they were registered.
 pub async fn online_shippers(
     db: &PgPool,
     tenant: &TenantId,
     region: &Region,
-) -> Result<Vec<(ShipperId, Version)>> {
-    let select = sqlx::query_as(
-        "SELECT id, version FROM assignments WHERE is_online AND tenant = $1 AND region = $2
-         ORDER BY position",
+) -> Result<Vec<ShipperId>> {
+    let select = sqlx::query_scalar(
+        "SELECT id FROM assignments WHERE is_online AND tenant = $1 AND region = $2",
     );
-    let rows: Vec<(Uuid, i32)> =
-        select.bind(tenant.as_str()).bind(region.as_str()).fetch_all(db).await?;
-    Ok(rows.into_iter().map(|(id, version)| (id.into(), Version(version))).collect())
+    let ids: Vec<Uuid> = select.bind(tenant.as_str()).bind(region.as_str()).fetch_all(db).await?;
+    Ok(ids.into_iter().map(Into::into).collect())
 }
 
 /// Each of the region's restaurants, with its share of the tenant's latest 5,000 orders.

@@ -1,7 +1,7 @@
 //! One region's rounds: read, plan, offer, and post the reasons.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     time::Instant,
 };
 
@@ -22,7 +22,7 @@ const BUSY_GAP: TimeDelta = TimeDelta::seconds(4);
 /// With none waiting, there is only advice to give.
 const IDLE_GAP: TimeDelta = TimeDelta::seconds(15);
 /// They come sooner where they are cheap: after a rest this many times as long as the last round.
-const REST: u32 = 3;
+const REST: u32 = 9;
 /// With fewer orders and shippers than this, a round is too cheap to need a rest.
 const SMALL_REGION: usize = 500;
 /// Advice outlasts the ride by this much, and is then given afresh.
@@ -58,9 +58,8 @@ impl Desk {
         let started = Instant::now();
         self.last_round = Some(tools.clock.now());
         let picture = Picture::take(tools, &self.tenant, &self.region, &mut self.memory).await?;
-        let idle: HashSet<ShipperId> = picture.idle_shippers().collect();
         self.advice.retain(|shipper, advice| {
-            idle.contains(shipper) && picture.now < advice.arrives_at + ADVICE_GRACE
+            picture.is_idle(*shipper) && picture.now < advice.arrives_at + ADVICE_GRACE
         });
         let Plan { offers, waits, advice } = self.plan(tools, &picture).await?;
         self.advice.extend(advice);
@@ -93,8 +92,8 @@ impl Desk {
             }
             let kitchens: Vec<_> = jobs.iter().map(|job| job.pickup).collect();
             let near = tools.live.shippers_near(&self.tenant, &self.region, &kitchens, NEARBY);
-            let near: HashSet<ShipperId> = near.await?.into_iter().collect();
-            let idle: Vec<_> = picture.idle_shippers().filter(|id| near.contains(id)).collect();
+            let near: BTreeSet<ShipperId> = near.await?.into_iter().collect();
+            let idle: Vec<_> = near.into_iter().filter(|&id| picture.is_idle(id)).collect();
             let couriers = self.couriers(tools, picture, &idle).await?;
             let plan = off_thread(round(jobs.clone(), couriers)).await?;
             if plan.waits.is_empty() {

@@ -1,6 +1,7 @@
 //! Offers orders to shippers. One node leads each region of each tenant, and any other takes over
 //! when its lock falls free: all that a leader remembers can be read again.
 
+mod crew;
 mod desk;
 mod picture;
 

@@ -26,6 +26,7 @@ use schema::{
 };
 use store::{Loaded, Store};
 
+use super::crew::Crew;
 use crate::{Result, Tools};
 
 /// Beyond this many, newer orders wait for the older to be offered.
@@ -35,6 +36,7 @@ const REREAD_HISTORY_EVERY: TimeDelta = TimeDelta::minutes(1);
 /// What changes too slowly to be read every round.
 #[derive(Default)]
 pub struct Memory {
+    crew: Crew,
     pub demand: Vec<Demand>,
     /// `None` for a restaurant with too little history.
     preparation: HashMap<RestaurantId, Option<TimeDelta>>,
@@ -46,6 +48,7 @@ pub struct Memory {
 pub struct Picture {
     pub now: Timestamp,
     pub settings: DispatchSettings,
+    /// By id.
     pub shippers: Vec<Loaded<Shipper>>,
     /// Oldest first.
     waiting: Vec<OrderId>,
@@ -65,7 +68,7 @@ impl Picture {
         let waiting =
             dispatch::needing_shipper(store.pool(), tenant, region, MAX_ORDERS_A_ROUND).await?;
         // Shippers before orders: an offer accepted in between is then seen as accepted or as open.
-        let shippers = online_shippers(store, tenant, region).await?;
+        let shippers = memory.crew.online(store, tenant, region).await?;
         let (mut in_kitchen, mut on_board) = (waiting.clone(), vec![]);
         for shipper in &shippers {
             in_kitchen.extend(shipper.offer.iter().flat_map(|offer| &offer.orders));
@@ -79,10 +82,11 @@ impl Picture {
         Ok(Picture { now, settings, shippers, waiting, orders })
     }
 
-    pub fn idle_shippers(&self) -> impl Iterator<Item = ShipperId> {
-        (self.shippers.iter())
-            .filter(|shipper| shipper.loads.is_empty() && self.live_offer(shipper).is_none())
-            .map(|shipper| shipper.id)
+    /// Whether the shipper is online, with no order and no offer.
+    pub fn is_idle(&self, id: ShipperId) -> bool {
+        let found = self.shippers.binary_search_by_key(&id, |shipper| shipper.id);
+        (found.ok().map(|index| &self.shippers[index]))
+            .is_some_and(|shipper| shipper.loads.is_empty() && self.live_offer(shipper).is_none())
     }
 
     /// Offers whose orders have all been cancelled or given to others.
@@ -133,24 +137,6 @@ impl Picture {
         let is_open = |id| self.orders.get(id).is_some_and(|order| order.is_open_to(shipper.id));
         shipper.open_offer(self.now).filter(|offer| offer.orders.iter().any(is_open))
     }
-}
-
-/// Reads the log only for those who have changed, or who may have answered an offer on another node.
-async fn online_shippers(
-    store: &Store,
-    tenant: &TenantId,
-    region: &Region,
-) -> Result<Vec<Loaded<Shipper>>> {
-    let listed = dispatch::online_shippers(store.pool(), tenant, region).await?;
-    let cached = listed.into_iter().map(|(id, version)| {
-        let known = store.guess::<Shipper>(tenant, id);
-        (id, known.filter(|known| known.version >= version && known.offer.is_none()))
-    });
-    let cached: Vec<_> = cached.collect();
-    let stale: Vec<_> = cached.iter().filter(|(_, known)| known.is_none()).map(|c| c.0).collect();
-    let mut fresh = store.load_many::<Shipper>(tenant, &stale).await?;
-    let shippers = cached.into_iter().filter_map(|(id, known)| known.or_else(|| fresh.remove(&id)));
-    Ok(shippers.filter(|shipper| shipper.online).collect())
 }
 
 impl Memory {
