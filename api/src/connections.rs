@@ -1,6 +1,6 @@
 //! Accepts connections, and lets none of them hang. Phones vanish without closing theirs.
 
-use std::{pin::pin, time::Duration};
+use std::{io, pin::pin, time::Duration};
 
 use axum::{
     Router,
@@ -19,7 +19,7 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// For a request's headers to arrive, idle time included. Proxies usually give up after a minute,
@@ -27,6 +27,8 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 const HEADERS_WITHIN: Duration = Duration::from_secs(75);
 /// For its body to arrive, and the answer to begin.
 const ANSWER_WITHIN: Duration = Duration::from_secs(120);
+/// With the URL. A connection holds this much before anyone knows whose it is.
+const MAX_HEADER_BYTES: usize = 64 << 10;
 
 /// Until `stopping`. Each connection then finishes its request and closes.
 pub async fn accept(
@@ -44,11 +46,12 @@ pub async fn accept(
             routes.call(request)
         });
         tasks.spawn(async move {
-            if let Err(error) = socket.set_nodelay(true) {
-                tracing::debug!(%error, "cannot set TCP_NODELAY");
+            if let Err(error) = tune(&socket) {
+                tracing::debug!(%error, "cannot set a connection's options");
             }
             let mut http = http1::Builder::new();
             http.timer(TokioTimer::new()).header_read_timeout(HEADERS_WITHIN);
+            http.max_buf_size(MAX_HEADER_BYTES);
             let mut connection =
                 pin!(http.serve_connection(TokioIo::new(socket), service).with_upgrades());
             let ended = match stopping.run_until_cancelled(&mut connection).await {
@@ -63,6 +66,13 @@ pub async fn accept(
             }
         });
     }
+}
+
+fn tune(socket: &TcpStream) -> io::Result<()> {
+    // Nothing else ends the connection of a client that takes no more of its answer.
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(socket).set_tcp_user_timeout(Some(Duration::from_secs(60)))?;
+    socket.set_nodelay(true)
 }
 
 pub async fn answer_in_time(request: Request, next: Next) -> Response {

@@ -7,8 +7,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     Json, Router,
-    body::Bytes,
-    extract::{DefaultBodyLimit, FromRequestParts, Query, RawQuery, State},
+    body::Body,
+    extract::{FromRequestParts, Query, RawQuery, State},
     http::{HeaderMap, header, request::Parts},
     routing::{any, post},
 };
@@ -24,12 +24,12 @@ use telemetry::{
 use tokio::sync::Semaphore;
 use tower_http::decompression::RequestDecompressionLayer;
 
-use crate::{Api, access::bearer, mutation::problem, rest::Failure};
+use crate::{Api, MAX_REQUEST_BYTES, access::bearer, mutation::problem, rest::Failure};
 
 /// Once inflated.
 const MAX_BATCH_BYTES: usize = 16 << 20;
-/// More than real messages can be in that many bytes.
-const MAX_BATCH_MESSAGES: usize = 250_000;
+/// What a message weighs once it is decoded, however short it was.
+const DECODED_BYTES: usize = MAX_BATCH_BYTES / flespi::MAX_MESSAGES;
 /// A batch takes many times its size in memory while it is decoded.
 static DECODING: Semaphore = Semaphore::const_new(4);
 
@@ -38,7 +38,7 @@ type Parameters = Query<HashMap<String, String>>;
 
 pub fn routes() -> Router<Arc<Api>> {
     Router::new()
-        .route("/flespi", post(from_flespi).layer(DefaultBodyLimit::max(MAX_BATCH_BYTES)))
+        .route("/flespi", post(from_flespi))
         .route("/osmand", any(from_osmand))
         .route("/osmand/", any(from_osmand))
         .route("/owntracks", post(from_owntracks))
@@ -54,25 +54,21 @@ struct Receipt {
 async fn from_flespi(
     State(api): State<Arc<Api>>,
     Sender(caller): Sender,
-    body: Bytes,
+    body: Body,
 ) -> Result<Json<Receipt>> {
+    let (body, mut ticket) =
+        api.admission.admit(Some(&caller.tenant), body, MAX_BATCH_BYTES).await?;
     let turn = DECODING.acquire().await.map_err(Problem::unavailable)?;
     let decode = move || {
         let (_turn, text) = (turn, String::from_utf8_lossy(&body));
-        let messages = flespi::decode(text.as_bytes());
-        (messages.len() <= MAX_BATCH_MESSAGES).then(|| messages.collect::<Vec<_>>())
+        flespi::decode(text.as_bytes()).collect::<Vec<_>>()
     };
-    let too_many = || {
-        Problem::new(
-            "INVALID_INPUT",
-            413,
-            format!("a batch holds at most {MAX_BATCH_MESSAGES} messages"),
-        )
-    };
-    let messages = tokio::task::spawn_blocking(decode)
-        .await
-        .map_err(Problem::unavailable)?
-        .ok_or_else(too_many)?;
+    let messages = tokio::task::spawn_blocking(decode).await.map_err(Problem::unavailable)?;
+    if messages.len() > flespi::MAX_MESSAGES {
+        let too_many = format!("a batch holds at most {} messages", flespi::MAX_MESSAGES);
+        return Err(Problem::new("INVALID_INPUT", 413, too_many).into());
+    }
+    ticket.weight.grow_to(messages.len() * DECODED_BYTES)?;
     Ok(Json(take(&api, &caller, &messages).await?))
 }
 
@@ -81,8 +77,10 @@ async fn from_osmand(
     State(api): State<Arc<Api>>,
     Sender(caller): Sender,
     RawQuery(query): RawQuery,
-    body: Bytes,
+    body: Body,
 ) -> Result<()> {
+    let (body, _ticket) =
+        api.admission.admit(Some(&caller.tenant), body, MAX_REQUEST_BYTES).await?;
     let message = osmand::decode(&query.unwrap_or_default(), &body, api.reads.clock.now());
     take(&api, &caller, &[message]).await.map(drop)
 }
@@ -92,8 +90,10 @@ async fn from_owntracks(
     Sender(caller): Sender,
     Query(parameters): Parameters,
     headers: HeaderMap,
-    body: Bytes,
+    body: Body,
 ) -> Result<Json<[(); 0]>> {
+    let (body, _ticket) =
+        api.admission.admit(Some(&caller.tenant), body, MAX_REQUEST_BYTES).await?;
     let named = |parameter: &str, header: &str| {
         let in_header = || str::from_utf8(headers.get(header)?.as_bytes()).ok();
         parameters.get(parameter).map(String::as_str).or_else(in_header)

@@ -1,6 +1,7 @@
 //! The HTTP edge: tokens, limits, mutations, REST, SSE and the tracker endpoints.
 
 mod access;
+mod admission;
 mod connections;
 mod console;
 mod graphql;
@@ -19,7 +20,7 @@ use std::{
 
 use axum::{
     Router,
-    extract::{ConnectInfo, DefaultBodyLimit, FromRequestParts},
+    extract::{ConnectInfo, FromRequestParts},
     http::{HeaderName, HeaderValue, Method, header, request::Parts},
     middleware,
     routing::get,
@@ -31,7 +32,7 @@ use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
-use self::{access::Gate, graphql::Engine};
+use self::{access::Gate, admission::Admission, graphql::Engine};
 pub use self::{
     access::{Claims, Provider, ProviderError, Signer, SignerError},
     console::MapStyle,
@@ -58,6 +59,7 @@ pub struct Config {
 struct Api {
     engine: Engine,
     gate: Arc<Gate>,
+    admission: Arc<Admission>,
     reads: Reads,
     commands: Commands,
     intake: Intake,
@@ -83,6 +85,7 @@ pub fn serve(
         reads.store.clone(),
         config.requests_per_caller,
     ));
+    let admission = Arc::new(Admission::new());
     let sockets = TaskTracker::new();
     let health = health::routes(reads.store.clone(), stopping.clone());
     let api = Api {
@@ -91,9 +94,11 @@ pub fn serve(
             commands.clone(),
             intake.clone(),
             gate.clone(),
+            admission.clone(),
             config.webhook_targets,
         ),
         gate,
+        admission,
         reads,
         commands,
         intake,
@@ -106,7 +111,6 @@ pub fn serve(
         .nest("/api", rest::routes())
         .nest("/ingest", ingest::routes())
         .merge(health)
-        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::from_fn(connections::answer_in_time))
         .layer(middleware::from_fn(observe::observe))
         .layer(cors(config.cors_origins))

@@ -13,6 +13,7 @@ mod history;
 mod ingest;
 mod orders;
 mod reads;
+mod overload;
 mod rebuild;
 mod rig;
 mod store;
@@ -41,6 +42,8 @@ enum Benchmark {
     Store(store::Args),
     /// The CPU and memory of 10,000 tracking screens, beside Mercurius and GraphQL Yoga
     Fanout(fanout::Args),
+    /// Goodput at five times the load that a node can hold, beside a quiet tenant
+    Overload(overload::Args),
     /// One round of the planner for a large city
     Dispatch(dispatch::Args),
     /// Events a second, and memory, in a rebuild of the order view
@@ -63,6 +66,7 @@ impl Benchmark {
             Benchmark::Orders(args) => orders::run(args).await,
             Benchmark::Store(args) => store::run(args).await,
             Benchmark::Fanout(args) => fanout::run(args).await,
+            Benchmark::Overload(args) => overload::run(args).await,
             Benchmark::Dispatch(args) => dispatch::run(args),
             Benchmark::Rebuild(args) => rebuild::run(args).await,
             Benchmark::Export(args) => export::run(args).await,

@@ -4,6 +4,8 @@ pub mod delivery;
 pub mod engine;
 pub mod files;
 mod fix;
+#[cfg(test)]
+mod fuzz;
 pub mod report;
 mod text;
 pub mod wire;

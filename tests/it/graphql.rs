@@ -1,9 +1,8 @@
 //! GraphQL itself: pages, batching, limits and its two transports.
 
-use futures_util::{SinkExt, StreamExt, future::join_all};
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 use simulator::client::ClientError;
-use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Message};
 
 use crate::harness::{App, Proxy, Sandbox, in_time, text};
 
@@ -129,35 +128,23 @@ async fn a_failure_inside_tells_the_client_nothing_about_it() {
 }
 
 #[tokio::test]
-async fn a_socket_that_breaks_the_protocol_is_closed_with_its_code() {
+async fn fields_come_in_the_order_asked_for_however_long_each_takes() {
     let app = App::start().await;
-    let init = json!({ "type": "connection_init", "payload": { "authorization": format!("Bearer {}", app.shipper().await.token) } });
-    let subscribe = json!({ "type": "subscribe", "id": "1", "payload": { "query": "subscription { offers { id } }" } });
-    let cases = [
-        (4408, vec![]),
-        (4400, vec![json!("junk")]),
-        (4401, vec![subscribe.clone()]),
-        (4403, vec![json!({ "type": "connection_init" })]),
-        (4409, vec![init.clone(), subscribe.clone(), subscribe]),
-        (4429, vec![init.clone(), init]),
-    ];
-    let url = format!("{}/graphql", app.url.replacen("http", "ws", 1));
-    join_all(cases.map(async |(code, messages)| {
-        let request = ClientRequestBuilder::new(url.parse().unwrap())
-            .with_sub_protocol("graphql-transport-ws");
-        let (mut socket, _) = tokio_tungstenite::connect_async(request).await.unwrap();
-        for message in messages {
-            socket.send(Message::text(message.to_string())).await.unwrap();
-        }
-        loop {
-            if let Message::Close(frame) =
-                in_time("a close frame", socket.next()).await.unwrap().unwrap()
-            {
-                return assert_eq!(u16::from(frame.unwrap().code), code);
-            }
-        }
-    }))
-    .await;
+    let order = app.kitchen().await.order(&app.customer()).await;
+    let query = "query($id: ID!) {
+        order(id: $id) { ...slow version skipped: id @skip(if: true) ... { status } }
+        __typename
+    }
+    fragment slow on Order { note timeline { event } }";
+    let request = app.http().post(format!("{}/graphql", app.url)).bearer_auth(app.admin().token);
+    let request = request.json(&json!({ "query": query, "variables": { "id": order } }));
+    assert_eq!(
+        request.send().await.unwrap().text().await.unwrap(),
+        concat!(
+            r#"{"data":{"order":{"note":null,"timeline":[{"event":"OrderPlaced"}],"#,
+            r#""version":1,"status":"PLACED"},"__typename":"Query"}}"#
+        )
+    );
 }
 
 #[tokio::test]

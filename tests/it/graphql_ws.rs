@@ -8,8 +8,9 @@ use tokio::{process::Command, time::timeout};
 
 use crate::harness::{Process, Sandbox, Site, User, eventually, north, text};
 
-async fn client_folder() -> &'static Path {
-    let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/graphql-ws"));
+/// Node.js in a folder of `tests/`, with that folder's packages installed.
+pub async fn node_in(folder: &str) -> Command {
+    let folder = &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
     let npm = async |arguments: &[&str]| {
         let output = Command::new("npm").args(arguments).current_dir(folder).output().await;
         output.expect("this test needs Node.js and npm")
@@ -18,7 +19,9 @@ async fn client_folder() -> &'static Path {
         let installed = npm(&["ci", "--no-audit", "--no-fund"]).await;
         assert!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
     }
-    folder
+    let mut node = Command::new("node");
+    node.current_dir(folder);
+    node
 }
 
 /// All that the client has printed.
@@ -66,9 +69,9 @@ async fn with_kafka_a_client_on_one_node_follows_an_order_handled_by_another() {
     let order = kitchen.order(&customer).await;
 
     let url = format!("{}/graphql", watched_url.replace("http", "ws"));
-    let mut node = Command::new("node");
+    let mut node = node_in("graphql-ws").await;
     node.args(["follow.js", &url, &order]).env("TOKEN", &customer.token);
-    let client = Process::spawn(node.current_dir(client_folder().await));
+    let client = Process::spawn(&mut node);
     let mut screen = Screen { client, statuses: vec![], latitudes: vec![] };
     screen.read_until("PLACED").await;
 

@@ -148,6 +148,17 @@ async fn a_stream_resumes_with_what_it_missed_and_then_tells_the_browser_to_stop
 }
 
 #[tokio::test]
+async fn a_stream_with_no_news_is_kept_alive_by_a_comment() {
+    let app = App::start().await;
+    let customer = app.customer();
+    let order = app.kitchen().await.order(&customer).await;
+    let stream = request(&app, &customer, &format!("GET /api/orders/{order}/stream"));
+    let mut events = Events::open(stream).await;
+    events.next().await.unwrap();
+    assert_eq!(in_time("a comment", events.response.chunk()).await.unwrap().unwrap(), ":\n\n");
+}
+
+#[tokio::test]
 async fn a_lost_race_answers_409_with_the_current_status() {
     let app = App::start().await;
     let (kitchen, customer) = (app.kitchen().await, app.customer());

@@ -4,11 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use async_graphql::{Name, Request, Value, Variables, parser::types::OperationType};
 use axum::{
-    Json,
-    body::Bytes,
+    body::{Body, Bytes},
     extract::{
-        Query, State, WebSocketUpgrade,
-        rejection::{BytesRejection, QueryRejection},
+        Query, State, WebSocketUpgrade, rejection::QueryRejection,
         ws::rejection::WebSocketUpgradeRejection,
     },
     http::{HeaderMap, HeaderValue, Method, StatusCode, header},
@@ -18,7 +16,7 @@ use query::{Problem, Result};
 use serde::Deserialize;
 
 use super::{Reply, socket};
-use crate::{Api, ClientIp, rest};
+use crate::{Api, ClientIp, MAX_REQUEST_BYTES, admission::Weight, rest};
 
 const GRAPHQL_RESPONSE: &str = "application/graphql-response+json";
 
@@ -56,12 +54,12 @@ pub async fn post(
     State(api): State<Arc<Api>>,
     from: ClientIp,
     headers: HeaderMap,
-    body: std::result::Result<Bytes, BytesRejection>,
+    body: Body,
 ) -> Response {
     // Any other type could be sent by a form on another site.
     let parameters =
-        rest::require_json(&headers).and_then(|()| rest::parse_json(&rest::read_body(body)?));
-    respond(&headers, run(&api, &headers, from, Method::POST, parameters).await)
+        |body: &[u8]| rest::require_json(&headers).and_then(|()| rest::parse_json(body));
+    respond(&headers, run(&api, &headers, from, Method::POST, body, parameters).await)
 }
 
 pub async fn get(
@@ -74,20 +72,18 @@ pub async fn get(
     if let Ok(upgrade) = upgrade {
         return socket::accept(api, upgrade, from);
     }
-    let parameters = url.map_err(|rejection| Problem::malformed(rejection.body_text())).and_then(
-        |Query(url)| {
-            let variables = url.variables.filter(|json| !json.is_empty());
-            let variables =
-                variables.map(|json| rest::parse_json(json.as_bytes())).transpose()?.flatten();
-            Ok(Parameters {
-                query: url.query,
-                operation_name: url.operation_name,
-                variables,
-                _extensions: None,
-            })
-        },
-    );
-    respond(&headers, run(&api, &headers, from, Method::GET, parameters).await)
+    let parameters = |_: &[u8]| {
+        let Query(url) = url.map_err(|rejection| Problem::malformed(rejection.body_text()))?;
+        let variables = url.variables.filter(|json| !json.is_empty());
+        let variables = variables.map(|json| rest::parse_json(json.as_bytes())).transpose()?;
+        Ok(Parameters {
+            query: url.query,
+            operation_name: url.operation_name,
+            variables: variables.flatten(),
+            _extensions: None,
+        })
+    };
+    respond(&headers, run(&api, &headers, from, Method::GET, Body::empty(), parameters).await)
 }
 
 /// An error is a refusal of the HTTP request, and has its own status whatever the client accepts.
@@ -96,14 +92,19 @@ async fn run(
     headers: &HeaderMap,
     from: ClientIp,
     method: Method,
-    parameters: Result<Parameters>,
+    body: Body,
+    parameters: impl FnOnce(&[u8]) -> Result<Parameters>,
 ) -> Result<Reply> {
-    let session = api.gate.admit_request(headers, from).await?;
-    let operation =
-        match api.engine.prepare(Request::from(parameters?).data(from), session.as_deref()) {
-            Ok(operation) => operation,
-            Err(problem) => return Ok(problem.into()),
-        };
+    let session = api.gate.admit_request(headers, from).await;
+    // The body is read also for a bad token. Left unread, it would cost the client its connection.
+    let tenant = session.iter().flatten().next().map(|session| &session.caller.tenant);
+    let admitted = api.admission.admit(tenant, body, MAX_REQUEST_BYTES).await;
+    let (session, (body, _ticket)) = (session?, admitted?);
+    let request = Request::from(parameters(&body)?).data(from);
+    let operation = match api.engine.prepare(request, session.as_deref()) {
+        Ok(operation) => operation,
+        Err(problem) => return Ok(problem.into()),
+    };
     if method == Method::GET && operation.kind == Some(OperationType::Mutation) {
         return Err(Problem::new("INVALID_INPUT", 405, "a mutation must be sent by POST"));
     }
@@ -125,5 +126,23 @@ fn respond(request: &HeaderMap, outcome: Result<Reply>) -> Response {
     };
     let mut headers = rest::advice(status, &reply);
     headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
-    (status, headers, Json(reply)).into_response()
+    match serde_json::to_vec(&reply) {
+        Ok(json) => {
+            let body = Bytes::from_owner(Unsent { json, _weight: reply.weight });
+            (status, headers, Body::from(body)).into_response()
+        }
+        Err(error) => rest::Failure::from(Problem::unavailable(error)).into_response(),
+    }
+}
+
+/// A reply keeps its weight until the last of it has been written.
+struct Unsent {
+    json: Vec<u8>,
+    _weight: Option<Box<Weight>>,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.json
+    }
 }

@@ -2,7 +2,12 @@
 //!
 //! The library's own checks come too late: its parser recurses, and its validation expands fragments.
 
-use std::collections::{HashMap, HashSet};
+mod text;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use async_graphql::{
     Name, Positioned, Variables,
@@ -14,6 +19,8 @@ use async_graphql::{
 use async_graphql_value::{ConstValue, Value};
 use query::{Problem, Result};
 
+use super::Outline;
+
 /// Each field costs one, times the size of each page that it is in.
 pub const MAX_COST: usize = 100_000;
 /// Of brackets of any kind, and of fragments within fragments.
@@ -23,16 +30,21 @@ const MAX_DEPTH: usize = 15;
 const MAX_SELECTIONS: usize = 3_000;
 const MAX_ROOT_FIELDS: usize = 100;
 const MAX_DEFINITIONS: usize = 200;
-/// Arguments, variables and directives. Validation compares some of them pair by pair.
-const MAX_NAMED_VALUES: usize = 10_000;
 /// A value is copied at each of its uses, so it counts once for each.
 const MAX_ARGUMENT_BYTES: usize = 2 << 20;
 /// Introspection's lists lead back to types, so each one nested multiplies the answer.
 const INTROSPECTION_LISTS: [&str; 4] = ["fields", "inputFields", "interfaces", "possibleTypes"];
 const MAX_INTROSPECTION_LISTS: usize = 2;
+/// A document within these, and with no alias, has little room to ask for one thing many times.
+const PLAIN_DEPTH: usize = 4;
+const PLAIN_SELECTIONS: usize = 100;
 
 pub struct Document {
     pub parsed: ExecutableDocument,
+    /// By the operation's name.
+    pub outlines: HashMap<Option<Name>, Arc<Outline>>,
+    /// Whether a reply could be far larger than the data behind it.
+    pub may_multiply: bool,
     /// The variables that are passed as `first`.
     pub page_sizes: HashSet<Name>,
     /// Once fragments are expanded.
@@ -41,7 +53,7 @@ pub struct Document {
 }
 
 pub fn parse(query: &str) -> Result<Document> {
-    check_punctuation(query)?;
+    text::check(query)?;
     let document = parser::parse_query(query)
         .map_err(|error| Problem::malformed(shorten(error.to_string())))?;
     at_most(
@@ -53,6 +65,7 @@ pub fn parse(query: &str) -> Result<Document> {
         document: &document,
         selections: 0,
         root_fields: 0,
+        may_multiply: false,
         arguments: Arguments::default(),
     };
     for (_, Positioned { node: operation, .. }) in document.operations.iter() {
@@ -67,6 +80,7 @@ pub fn parse(query: &str) -> Result<Document> {
         walk.arguments.directives(&operation.directives)?;
         walk.selection_set(&operation.selection_set.node, Place::default())?;
     }
+    let may_multiply = walk.may_multiply || walk.selections > PLAIN_SELECTIONS;
     // Validation reads fragments that no operation uses, too.
     walk.selections = 0;
     for Positioned { node: fragment, .. } in document.fragments.values() {
@@ -77,7 +91,18 @@ pub fn parse(query: &str) -> Result<Document> {
         )?;
     }
     let Arguments { page_sizes, literal_bytes, variable_uses } = walk.arguments;
-    Ok(Document { parsed: document, page_sizes, literal_bytes, variable_uses })
+    let outlines = document.operations.iter().map(|(name, operation)| {
+        (name.cloned(), Arc::new(Outline::of(&operation.node.selection_set.node, &document)))
+    });
+    let outlines = outlines.collect();
+    Ok(Document {
+        parsed: document,
+        outlines,
+        may_multiply,
+        page_sizes,
+        literal_bytes,
+        variable_uses,
+    })
 }
 
 impl Document {
@@ -91,19 +116,21 @@ impl Document {
             Some((&variable.node.name.node, variable.node.default_value()?))
         });
         let used = variables.iter().chain(defaults);
-        let bytes = used
-            .map(|(name, value)| self.variable_uses.get(name).map_or(0, |uses| uses * size(value)));
+        let bytes = used.map(|(name, value)| {
+            self.variable_uses.get(name).map_or(0, |uses| uses * size(value, 1))
+        });
         at_most(self.literal_bytes + bytes.sum::<usize>(), MAX_ARGUMENT_BYTES, "bytes of arguments")
     }
 }
 
-fn size(value: &ConstValue) -> usize {
-    1 + match value {
+/// The bytes of its text, and `each` more for every value in it.
+pub fn size(value: &ConstValue, each: usize) -> usize {
+    each + match value {
         ConstValue::String(text) => text.len(),
         ConstValue::Enum(name) => name.len(),
-        ConstValue::List(items) => items.iter().map(size).sum(),
+        ConstValue::List(items) => items.iter().map(|item| size(item, each)).sum(),
         ConstValue::Object(fields) => {
-            fields.iter().map(|(name, value)| name.len() + size(value)).sum()
+            fields.iter().map(|(name, value)| name.len() + size(value, each)).sum()
         }
         _ => 0,
     }
@@ -153,47 +180,11 @@ fn at_most(count: usize, most: usize, what: &str) -> Result<()> {
     (count <= most).then_some(()).ok_or_else(refusal)
 }
 
-/// Reads just enough to tell punctuation from the text of strings and comments.
-fn check_punctuation(query: &str) -> Result<()> {
-    let (mut rest, mut nesting, mut named_values) = (query.as_bytes(), 0usize, 0);
-    while let [first, after @ ..] = rest {
-        rest = match first {
-            b'"' => match after {
-                [b'"', b'"', block @ ..] => past(block, b"\"\"\"", &[b"\\\"\"\""]),
-                _ => past(after, b"\"", &[b"\\\"", b"\\\\"]),
-            },
-            b'#' => {
-                &after
-                    [after.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(after.len())..]
-            }
-            _ => after,
-        };
-        match first {
-            b'{' | b'[' | b'(' => nesting += 1,
-            b'}' | b']' | b')' => nesting = nesting.saturating_sub(1),
-            b':' | b'@' => named_values += 1,
-            _ => {}
-        }
-        at_most(nesting, MAX_NESTING, "levels of brackets")?;
-        at_most(named_values, MAX_NAMED_VALUES, "arguments, aliases and directives")?;
-    }
-    Ok(())
-}
-
-fn past<'a>(mut text: &'a [u8], end: &[u8], escapes: &[&[u8]]) -> &'a [u8] {
-    while !text.is_empty() {
-        if let Some(after) = text.strip_prefix(end) {
-            return after;
-        }
-        text = escapes.iter().find_map(|escape| text.strip_prefix(*escape)).unwrap_or(&text[1..]);
-    }
-    text
-}
-
 struct Walk<'a> {
     document: &'a ExecutableDocument,
     selections: usize,
     root_fields: usize,
+    may_multiply: bool,
     arguments: Arguments,
 }
 
@@ -219,6 +210,7 @@ impl Walk<'_> {
                 Selection::Field(field) => {
                     self.arguments.all(&field.node.arguments)?;
                     let inner = self.enter(field.node.name.node.as_str(), place)?;
+                    self.may_multiply |= field.node.alias.is_some() || inner.depth > PLAIN_DEPTH;
                     self.selection_set(&field.node.selection_set.node, inner)?;
                 }
                 Selection::InlineFragment(fragment) => {

@@ -2,25 +2,34 @@
 
 mod http;
 mod limits;
+mod meter;
+mod outline;
+mod reply;
 mod socket;
 
 use std::sync::Arc;
 
 use async_graphql::{
-    Request, Response, SDLExportOptions, Schema, SchemaBuilder, ServerError, Value,
-    parser::types::OperationType,
+    Request, Response, SDLExportOptions, Schema, SchemaBuilder, parser::types::OperationType,
 };
 use command::{Commands, intake::Intake, webhooks::Targets};
 use futures_util::{Stream, StreamExt, stream};
-use query::{Problem, Query, Reads, Result, Subscription};
-use serde::Serialize;
+use query::{Query, Reads, Result, Subscription};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::http::{get, post};
-use self::limits::Document;
+pub use self::{
+    http::{get, post},
+    reply::Reply,
+};
+use self::{
+    limits::Document,
+    meter::{Meter, Metering},
+    outline::Outline,
+};
 use crate::{
     access::{Gate, Session},
+    admission::Admission,
     mutation::Mutation,
     observe::Counted,
 };
@@ -40,7 +49,10 @@ pub fn sdl() -> String {
 }
 
 pub struct Engine {
-    schema: Schema<Query, Mutation, Subscription>,
+    plain: Schema<Query, Mutation, Subscription>,
+    /// The same but slower, for documents whose replies may be far larger than their data.
+    metered: Schema<Query, Mutation, Subscription>,
+    admission: Arc<Admission>,
     /// Apps send the same few documents again and again.
     documents: quick_cache::sync::Cache<String, Arc<Document>>,
 }
@@ -50,6 +62,25 @@ pub struct Operation {
     request: Request,
     /// `None` if the request names no operation of its document.
     pub kind: Option<OperationType>,
+    finish: Finish,
+}
+
+/// What makes a reply of the library's response.
+struct Finish {
+    outline: Option<Arc<Outline>>,
+    meter: Option<Arc<Meter>>,
+}
+
+impl Finish {
+    fn reply(&self, mut response: Response) -> Reply {
+        if let Some(outline) = &self.outline {
+            outline.arrange(&mut response.data);
+        }
+        match &self.meter {
+            Some(meter) => meter.settle(response.into()),
+            None => response.into(),
+        }
+    }
 }
 
 impl Engine {
@@ -58,14 +89,26 @@ impl Engine {
         commands: Commands,
         intake: Intake,
         gate: Arc<Gate>,
+        admission: Arc<Admission>,
         targets: Targets,
     ) -> Engine {
-        let schema = schema().data(reads).data(commands).data(intake).data(gate).data(targets);
-        let schema = schema
-            .limit_complexity(limits::MAX_COST)
-            .limit_recursive_depth(limits::MAX_NESTING)
-            .finish();
-        Engine { schema, documents: quick_cache::sync::Cache::new(CACHED_DOCUMENTS) }
+        let schema = || {
+            schema()
+                .data(reads.clone())
+                .data(commands.clone())
+                .data(intake.clone())
+                .data(gate.clone())
+                .data(admission.clone())
+                .data(targets.clone())
+                .limit_complexity(limits::MAX_COST)
+                .limit_recursive_depth(limits::MAX_NESTING)
+        };
+        Engine {
+            plain: schema().finish(),
+            metered: schema().extension(Metering).finish(),
+            admission,
+            documents: quick_cache::sync::Cache::new(CACHED_DOCUMENTS),
+        }
     }
 
     pub fn prepare(&self, mut request: Request, session: Option<&Session>) -> Result<Operation> {
@@ -83,6 +126,7 @@ impl Engine {
         let mut operations = document.parsed.operations.iter();
         let named = operations
             .find(|(name, _)| wanted.is_none() || name.map(|name| name.as_str()) == wanted);
+        let outline = named.and_then(|(name, _)| document.outlines.get(&name.cloned())).cloned();
         let named = named.map(|(_, operation)| &operation.node);
         // The library's costing fails on a page size whose variable was left out.
         for name in &document.page_sizes {
@@ -100,25 +144,37 @@ impl Engine {
         if let Some(session) = session {
             request = request.data(session.caller.clone());
         }
-        Ok(Operation { request, kind })
+        let tenant = session.map(|session| &session.caller.tenant);
+        let meter =
+            document.may_multiply.then(|| Arc::new(Meter::new(self.admission.clone(), tenant)));
+        if let Some(meter) = &meter {
+            request = request.data(meter.clone());
+        }
+        Ok(Operation { request, kind, finish: Finish { outline, meter } })
     }
 
-    pub async fn execute(&self, operation: Operation) -> Reply {
-        self.schema.execute(operation.request).await.into()
+    fn schema_for(&self, operation: &Operation) -> &Schema<Query, Mutation, Subscription> {
+        if operation.finish.meter.is_some() { &self.metered } else { &self.plain }
+    }
+
+    pub fn execute(&self, operation: Operation) -> impl Future<Output = Reply> + Send + use<> {
+        let schema = self.schema_for(&operation).clone();
+        async move { operation.finish.reply(schema.execute(operation.request).await) }
     }
 
     /// The operation runs in a task of its own. If it ran only while its client was being served,
     /// a slow client would freeze it halfway through a query, with a pooled connection in hand.
     pub fn stream(&self, operation: Operation) -> impl Stream<Item = Reply> + Send + use<> {
         let (sender, mut replies) = mpsc::channel(1);
-        let mut responses = self.schema.execute_stream(operation.request);
+        let mut responses = self.schema_for(&operation).execute_stream(operation.request);
+        let finish = operation.finish;
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
             let _counted = Counted::new();
             // Room first, so that what a slow client gets next is the latest location.
             while let Ok(room) = sender.reserve().await
                 && let Some(response) = responses.next().await
             {
-                room.send(Box::new(Reply::from(response)));
+                room.send(Box::new(finish.reply(response)));
             }
         }));
         stream::poll_fn(move |context| {
@@ -126,60 +182,4 @@ impl Engine {
             replies.poll_recv(context).map(|reply| reply.map(|reply| *reply))
         })
     }
-}
-
-/// A GraphQL response in which every error has a code.
-#[derive(Serialize)]
-pub struct Reply {
-    /// Absent if the request was refused before it ran.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub data: Option<Value>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub errors: Vec<ServerError>,
-}
-
-impl Reply {
-    /// One of the first error's extensions.
-    pub fn detail(&self, name: &str) -> Option<&Value> {
-        self.errors.first()?.extensions.as_ref()?.get(name)
-    }
-
-    pub fn number(&self, name: &str) -> Option<u64> {
-        let Value::Number(number) = self.detail(name)? else { return None };
-        number.as_u64()
-    }
-}
-
-impl From<Problem> for Reply {
-    fn from(problem: Problem) -> Reply {
-        let error = ServerError {
-            extensions: Some(problem.extensions()),
-            ..ServerError::new(problem.message, None)
-        };
-        Reply { data: None, errors: vec![error] }
-    }
-}
-
-impl From<Response> for Reply {
-    fn from(Response { data, mut errors, .. }: Response) -> Reply {
-        let has_run = data != Value::Null || errors.iter().any(|error| error.extensions.is_some());
-        // Waybill's own errors have codes. The library's are all about the request.
-        for error in errors.iter_mut().filter(|error| error.extensions.is_none()) {
-            let field = field_at_fault(&error.message);
-            error.extensions = Some(Problem { field, ..Problem::malformed("") }.extensions());
-        }
-        Reply { data: has_run.then_some(data), errors }
-    }
-}
-
-/// The library names a bad argument only in its message, as in
-/// `Invalid value for argument "input.dropoff", field "address" of type … is required`.
-fn field_at_fault(message: &str) -> Option<String> {
-    let (path, rest) = message.strip_prefix("Invalid value for argument \"")?.split_once("\", ")?;
-    let inner = rest
-        .trim_start_matches("unknown ")
-        .strip_prefix("field \"")
-        .and_then(|rest| rest.split('"').next());
-    let parts: Vec<_> = path.split('.').skip_while(|part| *part == "input").chain(inner).collect();
-    Some(parts.join(".")).filter(|field| !field.is_empty())
 }

@@ -1,23 +1,27 @@
 //! GraphQL over a WebSocket, by the `graphql-transport-ws` protocol.
 
-use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
+mod message;
 
-use async_graphql::{Request, ServerError, Value};
+use std::{collections::HashMap, convert::Infallible, pin::pin, sync::Arc, time::Duration};
+
+use async_graphql::{Request, Value, parser::types::OperationType};
 use axum::{
     extract::{
         WebSocketUpgrade,
-        ws::{CloseFrame, Message, WebSocket, close_code},
+        ws::{Message, WebSocket, close_code},
     },
     response::Response,
 };
+use domain::Rejection;
 use futures_util::{
     StreamExt,
     stream::{self, AbortHandle, BoxStream, SelectAll},
 };
 use query::Problem;
-use serde::{Deserialize, Serialize};
 use tokio::time::{self, Instant};
+use tokio_util::task::AbortOnDropHandle;
 
+use self::message::{Close, Incoming, Outgoing, Payload, authorization, read};
 use super::{Reply, http::Parameters};
 use crate::{
     Api, ClientIp, MAX_REQUEST_BYTES,
@@ -26,74 +30,28 @@ use crate::{
 
 const PROTOCOL: &str = "graphql-transport-ws";
 const MAX_OPERATIONS: usize = 200;
-const MAX_ID_BYTES: usize = 200;
+/// A subscription is kept, parsed, for as long as it lasts.
+const MAX_SUBSCRIPTION_BYTES: usize = 16 << 10;
 /// The default buffers would cost ten times as much for each socket.
 const READ_BUFFER_BYTES: usize = 4 << 10;
 const SIGN_IN_WITHIN: Duration = Duration::from_secs(5);
 /// A client that takes no message for this long is cut off.
 const SEND_WITHIN: Duration = Duration::from_secs(10);
+const CLOSE_WITHIN: Duration = Duration::from_secs(1);
 const PING_EVERY: Duration = Duration::from_secs(20);
 /// For a peer that answers no ping, and for a socket with nothing to do.
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Incoming {
-    ConnectionInit { payload: Option<Credentials> },
-    Subscribe { id: String, payload: Parameters },
-    Complete { id: String },
-    Ping {},
-    Pong {},
-}
-
-#[derive(Deserialize)]
-struct Credentials {
-    #[serde(alias = "Authorization")]
-    authorization: Option<String>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Outgoing<'a> {
-    ConnectionAck,
-    Next { id: &'a str, payload: &'a Reply },
-    Error { id: &'a str, payload: &'a [ServerError] },
-    Complete { id: &'a str },
-    Pong,
-}
-
-/// Why a socket ends. With no frame, the client has gone.
-struct Close(Option<CloseFrame>);
-
-impl Close {
-    fn with(code: u16, reason: &str) -> Close {
-        // A close frame holds 123 bytes.
-        Close(Some(CloseFrame { code, reason: reason[..reason.floor_char_boundary(123)].into() }))
-    }
-}
-
-/// `graphql-ws` reconnects after both of these, and asks its app for a token again.
-impl From<Problem> for Close {
-    fn from(problem: Problem) -> Close {
-        let code = if problem.retry_after.is_some() { close_code::AGAIN } else { 4403 };
-        Close::with(code, &problem.message)
-    }
-}
-
 pub(super) fn accept(api: Arc<Api>, upgrade: WebSocketUpgrade, from: ClientIp) -> Response {
-    let upgrade =
-        upgrade.protocols([PROTOCOL]).read_buffer_size(READ_BUFFER_BYTES).write_buffer_size(0);
-    upgrade.max_message_size(MAX_REQUEST_BYTES).max_frame_size(MAX_REQUEST_BYTES).on_upgrade(move |socket| {
-        api.sockets.clone().track_future(async move {
-            let mut client = Client { socket, from, operations: HashMap::new(), replies: SelectAll::new() };
-            let Err(Close(frame)) = tokio::select! {
-                ended = client.converse(&api) => ended,
-                () = api.stopping.cancelled() => Err(Close::with(close_code::RESTART, "the server is restarting")),
-            };
-            drop(std::mem::take(&mut client.replies));
-            // There is nothing more to do for a client that does not take this.
-            _ = client.write(Message::Close(frame)).await;
-        })
+    let upgrade = upgrade
+        .protocols([PROTOCOL])
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .write_buffer_size(0)
+        .max_message_size(MAX_REQUEST_BYTES)
+        .max_frame_size(MAX_REQUEST_BYTES);
+    upgrade.on_upgrade(move |socket| {
+        let client = Client { socket, from, operations: HashMap::new(), steps: SelectAll::new() };
+        api.sockets.clone().track_future(client.serve(api))
     })
 }
 
@@ -101,18 +59,42 @@ struct Client {
     socket: WebSocket,
     from: ClientIp,
     operations: HashMap<Arc<str>, AbortHandle>,
-    /// Each operation's replies, and then `None`.
-    replies: SelectAll<BoxStream<'static, (Arc<str>, Option<Reply>)>>,
+    steps: SelectAll<BoxStream<'static, (Arc<str>, Step)>>,
+}
+
+/// What an operation has for its client.
+enum Step {
+    /// The one result of a query or a mutation.
+    Answer(Reply),
+    /// One of a subscription's.
+    Update(Reply),
+    End,
 }
 
 impl Client {
-    async fn converse(&mut self, api: &Api) -> Result<std::convert::Infallible, Close> {
+    async fn serve(mut self, api: Arc<Api>) {
+        let stopping = || Err(Close::with(close_code::RESTART, "the server is restarting"));
+        let ended = api.stopping.run_until_cancelled(self.converse(&api)).await;
+        let Err(Close(frame)) = ended.unwrap_or_else(stopping);
+        self.steps.clear();
+        // Reading on answers the client's close frame, or waits for it. Hanging up sooner looks
+        // like a broken connection, and may cost the client the code.
+        let farewell = async {
+            if frame.is_none() || self.socket.send(Message::Close(frame)).await.is_ok() {
+                while let Some(Ok(_)) = self.socket.recv().await {}
+            }
+        };
+        _ = time::timeout(CLOSE_WITHIN, farewell).await;
+    }
+
+    async fn converse(&mut self, api: &Api) -> Result<Infallible, Close> {
         if self.socket.protocol().is_none() {
             return Err(Close::with(4406, "Subprotocol not acceptable"));
         }
-        let signed_in = time::timeout(SIGN_IN_WITHIN, self.sign_in(api)).await;
-        let session =
-            signed_in.map_err(|_| Close::with(4408, "Connection initialisation timeout"))??;
+        let init = time::timeout(SIGN_IN_WITHIN, self.connection_init()).await;
+        let init = init.map_err(|_| Close::with(4408, "Connection initialisation timeout"))??;
+        let session = api.gate.admit(bearer(authorization(&init))?).await?;
+        drop(init);
         self.send(Outgoing::ConnectionAck).await?;
 
         let mut lapse = pin!(api.gate.lapse(&session));
@@ -126,9 +108,9 @@ impl Client {
                         self.obey(api, &session, message).await?;
                     }
                 }
-                Some((id, reply)) = self.replies.next() => {
+                Some((id, step)) = self.steps.next() => {
                     api.gate.confirm(&session).await?;
-                    self.deliver(&id, reply).await?;
+                    self.deliver(&id, step).await?;
                     used_at = Instant::now();
                 }
                 _ = pings.tick() => {
@@ -145,15 +127,12 @@ impl Client {
         }
     }
 
-    async fn sign_in(&mut self, api: &Api) -> Result<Arc<Session>, Close> {
+    async fn connection_init(&mut self) -> Result<Payload, Close> {
         loop {
             match read(self.socket.recv().await)? {
-                Some(Incoming::ConnectionInit { payload }) => {
-                    let authorization = payload.and_then(|credentials| credentials.authorization);
-                    return Ok(api.gate.admit(bearer(&authorization.unwrap_or_default())?).await?);
-                }
+                Some(Incoming::ConnectionInit { payload }) => return Ok(payload),
                 Some(Incoming::Subscribe { .. }) => return Err(Close::with(4401, "Unauthorized")),
-                Some(Incoming::Ping {}) => self.send(Outgoing::Pong).await?,
+                Some(Incoming::Ping { payload }) => self.send(Outgoing::Pong { payload }).await?,
                 _ => {}
             }
         }
@@ -164,15 +143,12 @@ impl Client {
             Incoming::ConnectionInit { .. } => {
                 Err(Close::with(4429, "Too many initialisation requests"))
             }
-            Incoming::Subscribe { id, .. } if id.len() > MAX_ID_BYTES => {
-                Err(Close::with(4400, "the id is too long"))
-            }
             Incoming::Subscribe { id, .. } if self.operations.contains_key(id.as_str()) => {
                 Err(Close::with(4409, &format!("Subscriber for {id} already exists")))
             }
-            Incoming::Subscribe { id, payload } => {
+            Incoming::Subscribe { id, payload, bytes } => {
                 api.gate.confirm(session).await?;
-                match self.start(api, session, id.as_str().into(), payload) {
+                match self.start(api, session, id.as_str().into(), payload, bytes) {
                     Ok(()) => Ok(()),
                     Err(problem) => {
                         self.send(Outgoing::Error {
@@ -187,7 +163,7 @@ impl Client {
                 self.end(&id);
                 Ok(())
             }
-            Incoming::Ping {} => self.send(Outgoing::Pong).await,
+            Incoming::Ping { payload } => self.send(Outgoing::Pong { payload }).await,
             Incoming::Pong {} => Ok(()),
         }
     }
@@ -198,38 +174,60 @@ impl Client {
         session: &Session,
         id: Arc<str>,
         parameters: Parameters,
+        bytes: usize,
     ) -> Result<(), Problem> {
         if self.operations.len() >= MAX_OPERATIONS {
-            return Err(domain::Rejection::LimitReached {
-                what: "operations on one socket",
-                most: MAX_OPERATIONS,
-            }
-            .into());
+            let (what, most) = ("operations on one socket", MAX_OPERATIONS);
+            return Err(Rejection::LimitReached { what, most }.into());
         }
         api.gate.count(session)?;
         let operation =
             api.engine.prepare(Request::from(parameters).data(self.from), Some(session))?;
-        let replies = api.engine.stream(operation).map(Some).chain(stream::iter([None]));
-        let (replies, handle) = stream::abortable(replies);
+        let steps = if operation.kind != Some(OperationType::Subscription) {
+            let tenant = Some(&session.caller.tenant);
+            let mut weight = api.admission.weight(tenant, MAX_REQUEST_BYTES);
+            weight.grow_to(bytes)?;
+            let (ticket, reply) =
+                (api.admission.enter(tenant, weight)?, api.engine.execute(operation));
+            // In a task, so that a client that does not read holds no place and no connection.
+            let reply = AbortOnDropHandle::new(tokio::spawn(async move {
+                let _ticket = ticket;
+                reply.await
+            }));
+            let lost = |error| Problem::unavailable(error).into();
+            stream::once(reply).map(move |reply| Step::Answer(reply.unwrap_or_else(lost))).boxed()
+        } else if bytes <= MAX_SUBSCRIPTION_BYTES {
+            api.engine.stream(operation).map(Step::Update).boxed()
+        } else {
+            let most = MAX_SUBSCRIPTION_BYTES >> 10;
+            return Err(Problem::malformed(format!("the subscription is over {most} KiB")));
+        };
+        let (steps, handle) = stream::abortable(steps.chain(stream::iter([Step::End])));
         self.operations.insert(id.clone(), handle);
-        self.replies.push(replies.map(move |reply| (id.clone(), reply)).boxed());
+        self.steps.push(steps.map(move |step| (id.clone(), step)).boxed());
         Ok(())
     }
 
-    async fn deliver(&mut self, id: &str, reply: Option<Reply>) -> Result<(), Close> {
-        let Some(reply) = reply else {
-            self.end(id);
-            return self.send(Outgoing::Complete { id }).await;
-        };
-        if reply.data.as_ref().is_some_and(|data| *data != Value::Null) {
-            return self.send(Outgoing::Next { id, payload: &reply }).await;
+    async fn deliver(&mut self, id: &str, step: Step) -> Result<(), Close> {
+        match &step {
+            Step::Answer(reply @ Reply { data: Some(_), .. })
+            | Step::Update(reply @ Reply { data: Some(Value::Object(_)), .. }) => {
+                self.send(Outgoing::Next { id, payload: reply }).await
+            }
+            // It may have missed something, and only a new start from the current state makes up
+            // for it. An answer closes nothing: the client would send its mutation again unasked.
+            Step::Update(reply) if reply.detail("code") == Some(&Problem::UNAVAILABLE.into()) => {
+                Err(Close::with(close_code::AGAIN, "try again"))
+            }
+            Step::Answer(reply) | Step::Update(reply) => {
+                self.end(id);
+                self.send(Outgoing::Error { id, payload: &reply.errors }).await
+            }
+            Step::End => {
+                self.end(id);
+                self.send(Outgoing::Complete { id }).await
+            }
         }
-        // It may have missed something, and only a new start from the current state makes up for it.
-        if reply.detail("code") == Some(&Problem::UNAVAILABLE.into()) {
-            return Err(Close::with(close_code::AGAIN, "try again"));
-        }
-        self.end(id);
-        self.send(Outgoing::Error { id, payload: &reply.errors }).await
     }
 
     fn end(&mut self, id: &str) {
@@ -246,16 +244,5 @@ impl Client {
             Ok(sent) => sent.map_err(|_| Close(None)),
             Err(_) => Err(Close::with(close_code::AGAIN, "the client is too slow")),
         }
-    }
-}
-
-/// `None` for a frame that the WebSocket itself deals with.
-fn read(received: Option<Result<Message, axum::Error>>) -> Result<Option<Incoming>, Close> {
-    match received {
-        Some(Ok(Message::Ping(_) | Message::Pong(_))) => Ok(None),
-        Some(Ok(Message::Close(_))) | None => Err(Close(None)),
-        Some(Ok(message)) => serde_json::from_slice(&message.into_data())
-            .map_err(|error| Close::with(4400, &error.to_string())),
-        Some(Err(error)) => Err(Close::with(4400, &error.to_string())),
     }
 }

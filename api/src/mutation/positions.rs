@@ -1,5 +1,7 @@
 //! Mutations that feed the tracker.
 
+use std::sync::Arc;
+
 use async_graphql::{Context, ID, InputObject, Object};
 use command::intake::Intake;
 use domain::input;
@@ -11,6 +13,7 @@ use schema::{Point, Timestamp};
 use telemetry::Fix;
 
 use super::problem;
+use crate::admission::Admission;
 
 const MAX_FIXES: usize = 1_000;
 
@@ -40,6 +43,10 @@ impl FixInput {
 }
 
 async fn report(ctx: &Context<'_>, inputs: Vec<FixInput>) -> Result<bool> {
+    if ctx.data_unchecked::<Arc<Admission>>().is_strained(&ctx.caller()?.tenant) {
+        metrics::counter!("waybill_fixes_shed_total").increment(inputs.len() as u64);
+        return Ok(false);
+    }
     let now = ctx.reads().clock.now();
     let fixes = inputs.into_iter().map(|input| input.fix(now)).collect();
     ctx.data_unchecked::<Intake>().best_effort(ctx.caller()?, fixes).await.map_err(problem)

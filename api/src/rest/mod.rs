@@ -10,8 +10,7 @@ use std::sync::Arc;
 use async_graphql::{Request, Value, Variables};
 use axum::{
     Json, Router,
-    body::Bytes,
-    extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Path, rejection::BytesRejection},
+    extract::{FromRequest, FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post, put},
@@ -24,8 +23,9 @@ use serde_json::{Map, json};
 pub use self::problem::Failure;
 pub use self::problem::{advice, status_code};
 use crate::{
-    Api, ClientIp,
+    Api, ClientIp, MAX_REQUEST_BYTES,
     access::Session,
+    admission::Ticket,
     graphql::{Operation, Reply},
 };
 
@@ -85,10 +85,7 @@ pub fn routes() -> Router<Arc<Api>> {
             "/shippers/me/offers/{orderId}/decline",
             action("declineOffer", "orderId", &[OFFER], ""),
         )
-        .route(
-            "/trace",
-            post(trace::trace_file).layer(DefaultBodyLimit::max(trace::MAX_FILE_BYTES)),
-        )
+        .route("/trace", post(trace::trace_file))
         .route("/payments/{tenant}", post(payments::callback))
         .route("/openapi.yaml", get(([(header::CONTENT_TYPE, "application/yaml")], OPENAPI)))
         .fallback(async || Failure::from(Rejection::NotFound("endpoint")))
@@ -100,6 +97,7 @@ struct Call {
     session: Arc<Session>,
     headers: HeaderMap,
     body: Map<String, serde_json::Value>,
+    _ticket: Ticket,
 }
 
 impl FromRequest<Arc<Api>> for Call {
@@ -113,12 +111,10 @@ impl FromRequest<Arc<Api>> for Call {
         let from =
             ClientIp::from_request_parts(&mut parts, api).await.map_err(Problem::unavailable)?;
         let session = api.gate.admit_request(&parts.headers, from).await?.ok_or_else(no_token)?;
-        let headers = parts.headers.clone();
-        let body = read_body(
-            Bytes::from_request(axum::extract::Request::from_parts(parts, body), api).await,
-        )?;
+        let tenant = Some(&session.caller.tenant);
+        let (body, _ticket) = api.admission.admit(tenant, body, MAX_REQUEST_BYTES).await?;
         let body = if body.is_empty() { Map::new() } else { parse_json(&body)? };
-        Ok(Call { api: api.clone(), session, headers, body })
+        Ok(Call { api: api.clone(), session, headers: parts.headers, body, _ticket })
     }
 }
 
@@ -150,7 +146,7 @@ fn operation(
 
 fn only_field(reply: Reply) -> std::result::Result<Value, Failure> {
     match reply {
-        Reply { data: Some(Value::Object(fields)), errors } if errors.is_empty() => {
+        Reply { data: Some(Value::Object(fields)), errors, .. } if errors.is_empty() => {
             Ok(fields.into_values().next().unwrap_or_default())
         }
         reply => Err(Failure(reply)),
@@ -241,12 +237,6 @@ fn text(object: &Value, field: &str) -> String {
         },
         _ => String::new(),
     }
-}
-
-pub fn read_body(body: std::result::Result<Bytes, BytesRejection>) -> Result<Bytes> {
-    body.map_err(|rejection| {
-        Problem::new("INVALID_INPUT", rejection.status().as_u16(), rejection.body_text())
-    })
 }
 
 pub fn require_json(headers: &HeaderMap) -> Result<()> {

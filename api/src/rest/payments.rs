@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::{
-    body::Bytes,
-    extract::{Path, State, rejection::BytesRejection},
+    body::Body,
+    extract::{Path, State},
     http::{HeaderMap, StatusCode},
     response::IntoResponse,
 };
@@ -19,8 +19,8 @@ use rust_decimal::Decimal;
 use schema::{Currency, OrderId, Role, TenantId, events::order::ChargeReference};
 use serde::Deserialize;
 
-use super::{Outcome, parse_json, read_body};
-use crate::{Api, mutation};
+use super::{Outcome, parse_json};
+use crate::{Api, MAX_REQUEST_BYTES, mutation};
 
 const MAX_AGE_SECONDS: u64 = 5 * 60;
 
@@ -47,13 +47,16 @@ pub async fn callback(
     State(api): State<Arc<Api>>,
     Path(tenant): Path<String>,
     headers: HeaderMap,
-    body: std::result::Result<Bytes, BytesRejection>,
+    body: Body,
 ) -> Outcome {
-    let (tenant, body): (TenantId, _) =
-        (input::name("tenant", &tenant)?.as_str().into(), read_body(body)?);
+    let tenant: TenantId = input::name("tenant", &tenant)?.as_str().into();
+    // Until its signature is checked, it is a stranger's, and takes nothing from the tenant.
+    let mut weight = api.admission.weight(None, MAX_REQUEST_BYTES);
+    let body = weight.read(body).await?;
     let generation =
         api.reads.store.settings(&tenant).await.map_err(Problem::from)?.payment_secret_generation;
     verify(&api.gate.signer.secrets.payment(&tenant, generation), &headers, &body)?;
+    let _ticket = api.admission.enter(Some(&tenant), weight)?;
 
     let Callback { order_id, news } = parse_json(&body)?;
     let notify = ChangeOrder::new(order_id, Change::Notify(news.notice()?));

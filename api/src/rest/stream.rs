@@ -9,6 +9,7 @@ use std::{
 
 use async_stream::stream;
 use axum::{
+    body::Body,
     extract::{Path, Query, State},
     http::{HeaderMap, StatusCode},
     response::{
@@ -24,7 +25,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Outcome, no_token, only_field, operation, text};
-use crate::{Api, ClientIp, access::Session, graphql::Operation};
+use crate::{Api, ClientIp, MAX_REQUEST_BYTES, access::Session, graphql::Operation};
 
 const CLOSE_AFTER: Duration = Duration::from_secs(30 * 60);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -51,6 +52,9 @@ pub async fn follow_order(
         Some(token) => api.gate.admit(&token).await?,
         None => api.gate.admit_request(&headers, from).await?.ok_or_else(no_token)?,
     };
+    // Only until the stream begins.
+    let _ticket =
+        api.admission.admit(Some(&session.caller.tenant), Body::empty(), MAX_REQUEST_BYTES).await?;
     let order =
         api.reads.visible::<Order>(&session.caller, Action::SeeOrder, Id::parse(&id)).await?;
     let order = order.ok_or(Rejection::NotFound("order"))?;

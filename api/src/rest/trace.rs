@@ -4,8 +4,7 @@ use std::{io, sync::Arc};
 
 use axum::{
     Json,
-    body::Bytes,
-    extract::{FromRequest, Query, Request, State},
+    extract::{Query, Request, State},
     response::IntoResponse,
 };
 use domain::{Rejection, permission::Action};
@@ -23,7 +22,7 @@ use tokio::{sync::Semaphore, task::spawn_blocking};
 use super::{Outcome, no_token};
 use crate::{Api, ClientIp};
 
-pub const MAX_FILE_BYTES: usize = 16 << 20;
+const MAX_FILE_BYTES: usize = 16 << 20;
 /// More than a day of a fix a second.
 const MAX_FIXES: usize = 100_000;
 /// A file takes a thread, and many times its size in memory.
@@ -50,12 +49,8 @@ pub async fn trace_file(State(api): State<Arc<Api>>, from: ClientIp, request: Re
         max_bytes: Some(MAX_FILE_BYTES * 4),
         ..Options::default()
     };
-    let file = Bytes::from_request(request, &()).await.map_err(|_| {
-        Rejection::invalid(
-            "file",
-            format!("must arrive whole, and be at most {} MiB", MAX_FILE_BYTES >> 20),
-        )
-    })?;
+    let tenant = Some(&session.caller.tenant);
+    let (file, _ticket) = api.admission.admit(tenant, request.into_body(), MAX_FILE_BYTES).await?;
     let turn = AT_ONCE.acquire().await.map_err(Problem::unavailable)?;
     let traced = spawn_blocking(move || {
         let _turn = turn;

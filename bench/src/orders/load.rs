@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, time::Duration};
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
 use rand::seq::IndexedRandom;
 use schema::Role;
@@ -11,11 +11,11 @@ use simulator::client::Client;
 use sqlx::PgPool;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::rig::{Connection, Servers};
+use crate::rig::{Connection, Servers, TENANT};
 
 /// With this many, no default rate limit or backlog limit is reached.
 const RESTAURANTS: usize = 5_000;
-const CUSTOMERS: usize = 10_000;
+const CUSTOMERS_PER_RESTAURANT: usize = 2;
 /// The load waits while the slowest view is further behind than this.
 const MAX_LAG_EVENTS: i64 = 10_000;
 const CHECK_LAG_EVERY: Duration = Duration::from_millis(100);
@@ -28,6 +28,7 @@ const KEY: &str = "%KEY%";
 /// The price of one of the first dish and two of the second, which a good reply holds.
 const TOTAL: &str = r#""amount":"125000""#;
 
+#[derive(Clone)]
 pub struct Market {
     /// A request for each restaurant.
     requests: Vec<String>,
@@ -36,13 +37,22 @@ pub struct Market {
 
 impl Market {
     pub async fn open(servers: &Servers, address: &str) -> anyhow::Result<Market> {
+        Market::of_tenant(TENANT, RESTAURANTS, servers, address).await
+    }
+
+    pub async fn of_tenant(
+        tenant: &str,
+        restaurants: usize,
+        servers: &Servers,
+        address: &str,
+    ) -> anyhow::Result<Market> {
         let client = Client::new(&format!("http://{address}"))?;
-        let opening = stream::iter(0..RESTAURANTS).map(async |number| {
-            let admin = servers.token(Role::Admin, &format!("admin-{number}"))?;
+        let opening = stream::iter(0..restaurants).map(async |number| {
+            let admin = servers.token_of(tenant, Role::Admin, &format!("admin-{number}"))?;
             open_restaurant(&client.with_token(&admin)).await
         });
-        let tokens =
-            (0..CUSTOMERS).map(|n| servers.token(Role::Customer, &format!("customer-{n}")));
+        let tokens = (0..restaurants * CUSTOMERS_PER_RESTAURANT)
+            .map(|n| servers.token_of(tenant, Role::Customer, &format!("customer-{n}")));
         Ok(Market {
             requests: opening.buffer_unordered(64).try_collect().await?,
             tokens: tokens.collect::<Result<_, _>>()?,
@@ -50,13 +60,22 @@ impl Market {
     }
 
     async fn order(&self, connection: &mut Connection) -> anyhow::Result<()> {
+        self.try_order(connection)
+            .await?
+            .map_err(|reply| anyhow!("an order was not taken: {reply}"))
+    }
+
+    /// Gives the reply if the order was not taken.
+    pub async fn try_order<'a>(
+        &self,
+        connection: &'a mut Connection,
+    ) -> anyhow::Result<Result<(), &'a str>> {
         let pick = |from| <[String]>::choose(from, &mut rand::rng()).map_or("", String::as_str);
         let request =
             pick(&self.requests).replace(KEY, &format!("{:032x}", rand::random::<u128>()));
         let reply =
             str::from_utf8(connection.post("/graphql", pick(&self.tokens), &request).await?)?;
-        ensure!(reply.contains(TOTAL), "an order was not taken: {reply}");
-        Ok(())
+        Ok(reply.contains(TOTAL).then_some(()).ok_or(reply))
     }
 }
 
@@ -158,14 +177,20 @@ impl Load {
         let customers = try_join_all(connections.iter_mut().map(&customer));
         let (latencies, most_lag) = tokio::try_join!(customers, watch_lag)?;
 
-        while lag_of(database).await? > 0 {
-            ensure!(start.elapsed() < length + CATCH_UP_WITHIN, "the views did not catch up");
-            sleep(CHECK_LAG_EVERY / 4).await;
-        }
+        await_views(database).await?;
         let (until_in_views, mut latencies) = (start.elapsed(), latencies.concat());
         latencies.sort_unstable();
         Ok(Run { latencies, until_in_views, most_lag })
     }
+}
+
+pub async fn await_views(database: &PgPool) -> anyhow::Result<()> {
+    let start = Instant::now();
+    while lag_of(database).await? > 0 {
+        ensure!(start.elapsed() < CATCH_UP_WITHIN, "the views did not catch up");
+        sleep(CHECK_LAG_EVERY / 4).await;
+    }
+    Ok(())
 }
 
 /// How many events the slowest view has yet to take in.

@@ -4,7 +4,7 @@
 //! The load waits whenever the views fall behind, and the clock runs until they hold the last
 //! order, so the rate is one that the whole pipeline keeps up.
 
-mod load;
+pub mod load;
 mod textbook;
 
 use std::{path::PathBuf, time::Duration};
@@ -88,7 +88,7 @@ pub async fn run(args: Args) -> anyhow::Result<Value> {
 }
 
 /// Every order that was acknowledged is there, once. The view had them from Kafka.
-async fn check(database: &PgPool, acknowledged: u64) -> anyhow::Result<()> {
+pub async fn check(database: &PgPool, acknowledged: u64) -> anyhow::Result<()> {
     let counts = "SELECT (SELECT count(*) FROM events WHERE name = 'OrderPlaced'),
                          (SELECT count(*) FROM orders)";
     let (logged, viewed): (i64, i64) = sqlx::query_as(counts).fetch_one(database).await?;

@@ -76,8 +76,12 @@ impl Servers {
     }
 
     pub fn token(&self, role: Role, subject: &str) -> anyhow::Result<String> {
+        self.token_of(TENANT, role, subject)
+    }
+
+    pub fn token_of(&self, tenant: &str, role: Role, subject: &str) -> anyhow::Result<String> {
         let expiry = (Utc::now() + TimeDelta::days(1)).timestamp();
-        let claims = json!({ "tenant": TENANT, "role": role, "sub": subject, "exp": expiry });
+        let claims = json!({ "tenant": tenant, "role": role, "sub": subject, "exp": expiry });
         Ok(jsonwebtoken::encode(&Header::default(), &claims, &self.key)?)
     }
 

@@ -14,6 +14,9 @@ use crate::{
     text::{self, Stamp, quoted},
 };
 
+/// As for any name. Every fix holds a copy.
+pub const MAX_VEHICLE_CHARS: usize = 200;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumCount, EnumIter, EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Field {
@@ -221,6 +224,9 @@ impl Columns {
         };
         if fix.position.is_none() && fix.fuel.is_none() && fix.ignition.is_none() {
             return Err("no valid position".into());
+        }
+        if get(Field::Vehicle).is_some_and(|name| name.chars().nth(MAX_VEHICLE_CHARS).is_some()) {
+            return Err(format!("the vehicle's name is over {MAX_VEHICLE_CHARS} characters"));
         }
         Ok(Row {
             vehicle: get(Field::Vehicle).map(|name| without_decimals(name).into()),

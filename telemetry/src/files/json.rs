@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::{
     Collector, Field, FileError, Place,
     archive::Line,
-    columns::{Cells, Columns, Row, named_row},
+    columns::{Cells, Columns, MAX_VEHICLE_CHARS, Row, named_row},
 };
 use crate::Recorded;
 
@@ -104,10 +104,12 @@ impl Walk<'_, '_> {
             return self.points(coordinates, &Value::Null, &cells);
         }
         // What is said of a whole line, such as its mean speed, is not true of each point.
-        cells.retain(|(name, _)| {
-            Columns::new([name.as_str()], self.rows.options).has(Field::Vehicle)
-        });
-        cells.truncate(1);
+        let vehicle = cells
+            .iter()
+            .find(|(name, _)| Columns::new([name.as_str()], self.rows.options).has(Field::Vehicle));
+        // It is copied for each point, so only enough is kept to show that it is too long.
+        let vehicle = vehicle.map(|(_, name)| name.trim().chars().take(MAX_VEHICLE_CHARS + 1));
+        let cells = Cells::from_iter(vehicle.map(|name| ("vehicle".into(), name.collect())));
         let mut times = LINE_TIMES.iter().filter_map(|path| properties.pointer(path));
         self.points(
             coordinates,

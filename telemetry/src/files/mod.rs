@@ -12,7 +12,7 @@ mod infer;
 mod json;
 mod nmea;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::{
     cell::Cell,
@@ -36,6 +36,8 @@ use crate::Fix;
 const HEAD_BYTES: u64 = 256 << 10;
 /// The most text between two rows. A GeoJSON line is read whole, so this is generous.
 const MAX_ROW_BYTES: usize = 64 << 20;
+/// The same in a file from outside. A row takes many times its size in memory.
+const MAX_OUTSIDE_ROW_BYTES: usize = 8 << 20;
 /// How many examples a [`Tally`] keeps.
 const EXAMPLES: usize = 5;
 
@@ -168,6 +170,7 @@ pub fn read(
     let text = BufReader::new(RowLimit {
         text,
         since_row: &since_row,
+        most: options.max_bytes.map_or(MAX_ROW_BYTES, |_| MAX_OUTSIDE_ROW_BYTES),
         left: options.max_bytes.unwrap_or(usize::MAX),
     });
     let mut rows = Collector::new(options, &since_row, &mut sink);
@@ -202,13 +205,14 @@ fn peek(mut source: impl Read, bytes: u64) -> io::Result<(Vec<u8>, impl Read)> {
 struct RowLimit<'a, R> {
     text: R,
     since_row: &'a Cell<usize>,
+    most: usize,
     left: usize,
 }
 
 impl<R: Read> Read for RowLimit<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.since_row.get() > MAX_ROW_BYTES {
-            let limit = MAX_ROW_BYTES >> 20;
+        if self.since_row.get() > self.most {
+            let limit = self.most >> 20;
             return Err(io::Error::other(format!("one row or feature is over {limit} MiB long")));
         }
         let read = self.text.read(buffer)?;

@@ -1,10 +1,9 @@
-use proptest::{prelude::*, test_runner::RngSeed};
 use schema::{Point, Timestamp, VehicleId, fleet::Fuel};
 
 use super::*;
 use crate::{Quality, Recorded};
 
-const CLEAN: &str = "time,lat,lng,speed_kmh\n\
+pub const CLEAN: &str = "time,lat,lng,speed_kmh\n\
                      2026-03-14T08:15:30Z,52.225,-21.01,36\n\
                      2026-03-14T08:15:40Z,52.226,-21.01,54\n";
 
@@ -12,7 +11,7 @@ fn utc() -> Options {
     Options { time_zone: Some(Tz::UTC), ..Options::default() }
 }
 
-fn try_read(
+pub fn try_read(
     file: impl AsRef<[u8]>,
     options: &Options,
 ) -> Result<(Vec<Record>, Summary), FileError> {
@@ -206,12 +205,17 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 #[test]
 fn an_endless_row_is_refused() {
     let since_row = Cell::new(0);
-    let mut endless = RowLimit { text: io::repeat(b'7'), since_row: &since_row, left: usize::MAX };
+    let mut endless = RowLimit {
+        text: io::repeat(b'7'),
+        since_row: &since_row,
+        most: MAX_ROW_BYTES,
+        left: usize::MAX,
+    };
     let error = io::copy(&mut endless, &mut io::sink()).unwrap_err();
     assert_eq!(error.to_string(), "one row or feature is over 64 MiB long");
 }
 
-const GPX: &str = r#"<?xml version="1.0"?>
+pub const GPX: &str = r#"<?xml version="1.0"?>
 <g:gpx xmlns:g="http://www.topografix.com/GPX/1/1">
   <g:wpt lat="1" lon="1"><g:time>2026-03-14T08:00:00Z</g:time><g:name>Fish & chips</g:name></g:wpt>
   <g:trk><g:trkseg/></g:trk>
@@ -237,7 +241,7 @@ fn gpx_gives_its_timed_track_points_even_when_cut_off() {
     assert_eq!(summary.skipped.first, ["point 1: no time", "point 3: the file is cut off here"]);
 }
 
-const NMEA: &str = "# $GPRMC,081529.00,A,5213.5000,N,02100.6000,E,20.0,87.0,140326,,,A\n\
+pub const NMEA: &str = "# $GPRMC,081529.00,A,5213.5000,N,02100.6000,E,20.0,87.0,140326,,,A\n\
     $GNGGA,081530.00,5213.5000,N,02100.6000,E,1,09,0.9,104.0,M,34.0,M,,*7A\r\n\
     $GNRMC,081530.00,A,5213.5000,N,02100.6000,E,20.0,87.0,140326,,,A*45\r\n\
     $GNRMC,081531.00,A,5213.5000,N,02100.6000,E,20.0,87.0,140326,,,A*45\n\
@@ -261,7 +265,7 @@ fn nmea_gives_its_valid_rmc_sentences() {
     );
 }
 
-const GEOJSON: &str = r#"{"bbox": [0, 0, 1, 1], "type": "FeatureCollection", "features": [
+pub const GEOJSON: &str = r#"{"bbox": [0, 0, 1, 1], "type": "FeatureCollection", "features": [
   {"geometry": {"type": "Point", "coordinates": [-21.01, 52.225, 104]},
    "properties": {"time": "2026-03-14T08:15:30Z", "phenomenons": {
      "Speed": {"value": 30, "unit": "km/h"}, "GPS Speed": {"value": 36, "unit": "km/h"}}}},
@@ -300,23 +304,17 @@ fn the_archive_comes_back_whole() {
     assert!(try_read(&file[..file.len() - 4], &utc()).is_err());
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
-
-    #[test]
-    fn a_damaged_file_never_panics_or_miscounts(
-        sample in prop::sample::select(vec![CLEAN, GPX, NMEA, GEOJSON]),
-        damage in prop::collection::vec((any::<prop::sample::Index>(), 0..6_usize, "[-0-9e.,:/\"<é]{0,9}"), 1..5),
-    ) {
-        let mut file = sample.as_bytes().to_vec();
-        for (place, cut, patch) in damage {
-            let start = place.index(file.len());
-            file.splice(start..file.len().min(start + cut), patch.bytes());
-        }
-        if let Ok((records, summary)) = try_read(file, &utc()) {
-            prop_assert_eq!(records.len() as u64, summary.fixes);
-        }
-    }
+#[test]
+fn a_long_name_is_not_copied_for_every_point() {
+    let line = |name: String| {
+        let feature = serde_json::json!({
+            "geometry": { "coordinates": [[1, 1]] },
+            "properties": { "vehicle": name, "times": [1_773_476_130] },
+        });
+        try_read(feature.to_string(), &utc())
+    };
+    assert_eq!(line("é".repeat(200)).unwrap().0[0].vehicle, Some("é".repeat(200).into()));
+    assert!(line("é".repeat(50_000)).unwrap_err().to_string().contains("over 200 characters"));
 }
 
 #[test]

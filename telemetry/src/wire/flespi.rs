@@ -1,13 +1,20 @@
 //! flespi's HTTP stream: an array of flat objects, from any number of devices.
 
+use std::fmt;
+
 use chrono::TimeDelta;
 use schema::fleet::Fuel;
-use serde::Deserialize;
+use serde::{
+    Deserialize, Deserializer,
+    de::{SeqAccess, Visitor},
+};
 use serde_json::value::RawValue;
 
 use super::{Loose, Message, Unusable, object, position};
 use crate::Fix;
 
+/// More than real messages can be in a batch of 16 MiB.
+pub const MAX_MESSAGES: usize = 250_000;
 /// Coordinates computed this long before their message are a memory, not a fix.
 const STALE_POSITION: TimeDelta = TimeDelta::seconds(60);
 
@@ -47,11 +54,12 @@ struct Fields<'a> {
     buffered: Loose<'a>,
 }
 
-/// Hands over a stream's batch, or the lone object of a webhook, one message at a time.
+/// Hands over a stream's batch, or the lone object of a webhook, one message at a time. It stops at
+/// one more than [`MAX_MESSAGES`].
 pub fn decode(body: &[u8]) -> impl ExactSizeIterator<Item = Message> {
-    let batch = serde_json::from_slice::<Vec<&RawValue>>(body);
-    let batch =
-        batch.map_or(vec![body], |batch| batch.iter().map(|m| m.get().as_bytes()).collect());
+    let mut json = serde_json::Deserializer::from_slice(body);
+    let batch = json.deserialize_seq(Split).and_then(|batch| json.end().map(|()| batch));
+    let batch = batch.unwrap_or_else(|_| vec![body]);
     batch.into_iter().map(|json| match object::<Fields>(json) {
         Some(fields) => Message {
             device: fields.ident.text().map(String::from),
@@ -59,6 +67,27 @@ pub fn decode(body: &[u8]) -> impl ExactSizeIterator<Item = Message> {
         },
         None => Message::malformed(),
     })
+}
+
+/// Splits an array into its items, unread.
+struct Split;
+
+impl<'de> Visitor<'de> for Split {
+    type Value = Vec<&'de [u8]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an array of messages")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        let mut batch = Vec::new();
+        while let Some(item) = items.next_element::<&RawValue>()? {
+            if batch.len() <= MAX_MESSAGES {
+                batch.push(item.get().as_bytes());
+            }
+        }
+        Ok(batch)
+    }
 }
 
 impl Fields<'_> {

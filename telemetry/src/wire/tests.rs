@@ -1,4 +1,3 @@
-use proptest::{prelude::*, test_runner::RngSeed};
 use schema::fleet::Fuel;
 use serde_json::{Value, json};
 
@@ -162,36 +161,4 @@ fn an_owntracks_phone_is_named_by_headers_or_topic_but_never_by_defaults_or_init
     assert_eq!(name(Some("jan"), Some("bike"), topic()).as_deref(), Some("jan/bike"));
     assert_eq!(name(Some("user"), Some("device"), topic()).as_deref(), Some("ola/van7"));
     assert_eq!(name(Some("user"), Some("device"), json!({})), None);
-}
-
-/// Values at the edges of what numbers, times and JSON allow.
-const HOSTILE: &str =
-    r#"-?[0-9]{1,22}(\.[0-9]{1,9})?(e[0-9]{1,3})?|null|\[\]|"[-+0-9TZ:./ é]{0,30}"|"\PC{0,9}""#;
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
-
-    #[test]
-    fn any_bytes_decode_to_something(body in prop::collection::vec(any::<u8>(), 0..64), query in ".{0,40}") {
-        let _ = osmand::decode(&query, &body, time());
-        let _ = owntracks::decode(None, Some(&query), &body);
-        prop_assert!(flespi::decode(&body).count() <= body.len().max(1));
-    }
-
-    #[test]
-    fn any_values_decode_to_a_fix_or_a_reason(a in HOSTILE, b in HOSTILE, c in HOSTILE) {
-        let batch = format!(
-            r#"[{{"timestamp": {a}, "position.timestamp": {b}, "position.latitude": {c},
-                 "position.longitude": {a}, "position.speed": {b}}}]"#
-        );
-        let traccar = format!(r#"{{"location": {{"timestamp": {a}, "coords": {{"speed": {b}}}}}}}"#);
-        let phone = format!(r#"{{"_type": "location", "tst": {a}, "lat": {b}, "lon": {c}, "vel": {c}}}"#);
-        let query = format!("timestamp={a}&location={b},{c}&speed={c}").replace('"', "");
-        let messages = flespi::decode(batch.as_bytes())
-            .chain([osmand::decode("", traccar.as_bytes(), time()), osmand::decode(&query, b"", time())])
-            .chain(owntracks::decode(None, None, phone.as_bytes()));
-        let fixes: Vec<_> = messages.map(|message| fix(&message)).collect();
-        prop_assert_eq!(fixes.len(), 4);
-        prop_assert!(fixes.iter().flatten().all(|fix| fix.speed_kmh.is_none_or(|speed| speed >= 0.0)));
-    }
 }
