@@ -30,6 +30,11 @@ const JAVA_OPTIONS: [&str; 6] = [
 
 /// Starts the broker in `folder`, fetching Kafka on first use. Gives its address too.
 pub fn start(folder: &Path) -> anyhow::Result<(Server, String)> {
+    start_on(free_port()?, folder)
+}
+
+/// Starts the broker on a known port, as when bringing it back for clients that are waiting.
+pub fn start_on(port: u16, folder: &Path) -> anyhow::Result<(Server, String)> {
     let java = on_path("java").context(
         "Kafka needs Java 17 or later (`apt install default-jre-headless`, or `brew install openjdk`)",
     )?;
@@ -42,7 +47,7 @@ pub fn start(folder: &Path) -> anyhow::Result<(Server, String)> {
 
     create_private(folder)?;
     let launch = Launch { name: "Kafka", folder, stop_signal: "TERM", account: None };
-    let broker = format!("127.0.0.1:{}", free_port()?);
+    let broker = format!("127.0.0.1:{port}");
     let controller = format!("127.0.0.1:{}", free_port()?);
     let settings =
         format!(include_str!("kafka.properties"), broker = broker, controller = controller);

@@ -12,7 +12,7 @@ mod server;
 use serde::{Deserialize, Serialize};
 
 pub use folder::DataFolder;
-pub use server::Server;
+pub use server::{Launch, Server, free_port};
 
 /// Where the private servers listen. The URLs hold passwords.
 #[derive(Clone, Serialize, Deserialize)]

@@ -38,6 +38,11 @@ const SETTINGS: [&str; 4] = [
 
 /// Starts the server in `folder`, making its cluster on first use. Gives its URL too.
 pub fn start(folder: &Path, password: &str) -> anyhow::Result<(Server, String)> {
+    start_on(free_port()?, folder, password)
+}
+
+/// Starts the server on a known port, as when bringing it back for clients that are waiting.
+pub fn start_on(port: u16, folder: &Path, password: &str) -> anyhow::Result<(Server, String)> {
     let cluster = folder.join("cluster");
     let programs = programs_for(&cluster)?;
     create_private(folder)?;
@@ -57,7 +62,6 @@ pub fn start(folder: &Path, password: &str) -> anyhow::Result<(Server, String)> 
         fs::remove_file(stale)?;
     }
 
-    let port = free_port()?;
     let mut postgres = Command::new(programs.join("postgres"));
     postgres.arg("-D").arg(seen_as.join("cluster")).args(["-p", &port.to_string()]);
     postgres.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));

@@ -20,13 +20,14 @@ const POLL: Duration = Duration::from_millis(10);
 const LOG_LINES_IN_AN_ERROR: usize = 4;
 
 /// Becomes the server, leaving behind a watcher that signals it when standard input closes. The
-/// system closes that pipe even if this process is killed outright, so no server is orphaned.
+/// system closes that pipe even if this process is killed outright, so no server is orphaned. A frozen
+/// one is woken to hear the signal.
 ///
 /// Standard output arrives as the server's folder, and is kept as descriptor 4.
 const TETHER: &str = r#"
     signal=$1; shift
     exec 3<&0 4<&1 </dev/null >&2
-    ( (read -r _ <&3; kill -s "$signal" 0) >/dev/null 2>&1 & )
+    ( (read -r _ <&3; kill -s CONT 0; kill -s "$signal" 0) >/dev/null 2>&1 & )
     exec "$@" 3<&-
 "#;
 
@@ -34,7 +35,7 @@ const TETHER: &str = r#"
 pub(super) const OWN_FOLDER: &str = "/proc/self/fd/4";
 
 /// A program to run in a folder of its own.
-pub(super) struct Launch<'a> {
+pub struct Launch<'a> {
     pub name: &'static str,
     pub folder: &'a Path,
     /// The signal on which it shuts down cleanly, without waiting for its clients.
@@ -97,6 +98,12 @@ impl Launch<'_> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", TETHER, "waybill", self.stop_signal]);
         shell.arg(program.get_program()).args(program.get_args()).env("LC_ALL", "C");
+        for (name, value) in program.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
         shell.stdin(Stdio::piped()).stdout(File::open(self.folder)?).stderr(log);
         // In a group of its own, Ctrl-C does not reach it before its clients have finished.
         shell.process_group(0);
@@ -117,9 +124,18 @@ pub struct Server {
 }
 
 impl Server {
+    pub fn id(&self) -> Pid {
+        Pid::from_raw(self.child.id().cast_signed())
+    }
+
     /// For tests that freeze or crash it.
     pub fn signal(&self, signal: Signal) -> nix::Result<()> {
-        nix::sys::signal::kill(Pid::from_raw(self.child.id().cast_signed()), signal)
+        nix::sys::signal::kill(self.id(), signal)
+    }
+
+    /// Waits for it to end. Gives nothing if patience runs out.
+    pub fn wait(&mut self) -> anyhow::Result<Option<ExitStatus>> {
+        poll(|| Ok(self.child.try_wait()?))
     }
 
     fn read_log(&self) -> anyhow::Result<String> {
@@ -135,7 +151,7 @@ impl Server {
 
     fn stop(&mut self) -> anyhow::Result<()> {
         drop(self.child.stdin.take());
-        if poll(|| Ok(self.child.try_wait()?))?.is_none() {
+        if self.wait()?.is_none() {
             self.child.kill()?;
             self.child.wait()?;
         }
@@ -162,7 +178,7 @@ fn poll<T>(mut check: impl FnMut() -> anyhow::Result<Option<T>>) -> anyhow::Resu
     }
 }
 
-pub(super) fn free_port() -> anyhow::Result<u16> {
+pub fn free_port() -> anyhow::Result<u16> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("no port is free")?;
     Ok(listener.local_addr()?.port())
 }

@@ -1,6 +1,9 @@
 //! A node that is stopped under load, gently or not, loses no order that it acknowledged.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+};
 
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
@@ -145,4 +148,57 @@ async fn on_sigterm_every_order_in_hand_gets_its_reply_and_sockets_are_told_to_r
     );
     assert!(node.exit().await.success());
     assert_eq!(logged(&sandbox).await, acknowledged);
+}
+
+/// As a load balancer does, a customer who cannot reach one node turns to the other. They use a new
+/// key there, so a command that was carried out but never answered would show in the log.
+#[tokio::test]
+async fn a_rolling_restart_of_two_nodes_with_kafka_drops_no_command() {
+    let sandbox = Sandbox::with_kafka().await;
+    let serve = async || {
+        let mut command = sandbox.waybill(&["serve", "--listen", "127.0.0.1:0"]);
+        let rates = ["WAYBILL_ORDERS_PER_SECOND", "WAYBILL_REQUESTS_PER_SECOND"];
+        let mut node = Process::spawn(command.envs(rates.map(|rate| (rate, "1000000"))));
+        let url = node.listening().await;
+        (node, url)
+    };
+    let ((first, first_url), (second, second_url)) = (serve().await, serve().await);
+    let kitchen = Site::new(&first_url).kitchen_with(json!({ "backlogLimit": 1_000_000 })).await;
+    let customer_of = |url: &str| Site::new(url).customer().client;
+    let nodes = RefCell::new([customer_of(&first_url), customer_of(&second_url)]);
+    let (acknowledged, is_over) = (RefCell::new(Ids::new()), Cell::new(false));
+
+    let order_from = async |node: usize| {
+        let client = nodes.borrow()[node % 2].clone();
+        client.call::<Value>(PLACE_ORDER, json!({ "input": kitchen.basket() })).await
+    };
+    let customer = async |node| {
+        while !is_over.get() {
+            let order = match order_from(node).await {
+                Err(ClientError::Http(_)) => order_from(node + 1).await,
+                answer => answer,
+            };
+            acknowledged.borrow_mut().insert(text(&order.expect("one node or the other")["id"]));
+        }
+    };
+    let more_orders = async || {
+        let enough = acknowledged.borrow().len() + 4 * CUSTOMERS;
+        eventually("orders go on", async || (acknowledged.borrow().len() > enough).then_some(()))
+            .await;
+    };
+    let restart = async {
+        let mut successors = vec![];
+        for (place, node) in [first, second].into_iter().enumerate() {
+            more_orders().await;
+            assert!(node.terminate().await.success());
+            let (successor, url) = serve().await;
+            nodes.borrow_mut()[place] = customer_of(&url);
+            successors.push(successor);
+        }
+        more_orders().await;
+        is_over.set(true);
+        successors
+    };
+    tokio::join!(join_all((0..CUSTOMERS).map(customer)), restart);
+    assert_eq!(logged(&sandbox).await, acknowledged.into_inner());
 }

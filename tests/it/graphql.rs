@@ -48,7 +48,7 @@ async fn pages_give_every_order_once_in_either_direction() {
 #[tokio::test]
 async fn a_page_of_orders_with_everything_on_it_takes_no_query_for_each() {
     let sandbox = Sandbox::new().await;
-    let proxy = Proxy::before(sandbox.database.url()).await;
+    let proxy = Proxy::before(sandbox.database.url()).await.unwrap();
     let app = App::on(sandbox, &[("DATABASE_URL", &proxy.url)]).await;
     let site = app.of_tenant("counted-tenant");
     let one_of_each = async |_| {

@@ -168,7 +168,7 @@ async fn a_rolled_back_append_leaves_no_hole() {
 #[tokio::test]
 async fn a_commit_whose_reply_is_lost_is_found_and_not_made_twice() {
     let database = Database::create().await;
-    let proxy = Proxy::before(database.url()).await;
+    let proxy = Proxy::before(database.url()).await.unwrap();
     let store = Store::open(&proxy.url).await.unwrap();
     proxy.lose_reply_to("WentOnline");
     let outcome = store.append(append(vec![change(ShipperId::from_u128(1), 0, 2)])).await.unwrap();

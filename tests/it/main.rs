@@ -9,6 +9,7 @@ mod access;
 mod analytics;
 mod archive;
 mod bad_input;
+mod chaos;
 mod console;
 mod crash;
 mod demo;

@@ -142,7 +142,7 @@ async fn restaurants_near_a_point_come_nearest_first_in_pages() {
 #[tokio::test]
 async fn a_cold_node_gets_a_menu_from_redis_and_never_a_stale_one() {
     let sandbox = Sandbox::new().await;
-    let proxy = Proxy::before(sandbox.database.url()).await;
+    let proxy = Proxy::before(sandbox.database.url()).await.unwrap();
     let first = App::on(sandbox, &[]).await;
     let kitchen = first.kitchen().await;
     let menu = async |app: &App| {

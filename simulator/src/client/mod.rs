@@ -4,7 +4,7 @@ mod socket;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use reqwest::header::AUTHORIZATION;
+use reqwest::{RequestBuilder, header::AUTHORIZATION};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite;
@@ -80,7 +80,7 @@ struct PageInfo {
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
-    url: Arc<str>,
+    base_url: Arc<str>,
     authorization: Option<Arc<str>>,
 }
 
@@ -88,7 +88,7 @@ impl Client {
     /// A caller with no token, of the node at a URL such as `http://127.0.0.1:8080`.
     pub fn new(base_url: &str) -> Result<Client, ClientError> {
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
-        Ok(Client { http, url: format!("{base_url}/graphql").into(), authorization: None })
+        Ok(Client { http, base_url: base_url.into(), authorization: None })
     }
 
     pub fn with_token(&self, token: &str) -> Client {
@@ -128,7 +128,8 @@ impl Client {
 
     /// Opens a WebSocket and signs in, for any number of subscriptions.
     pub async fn socket(&self) -> Result<Socket, ClientError> {
-        Socket::open(&self.url.replacen("http", "ws", 1), self.authorization.as_deref()).await
+        let url = format!("{}/graphql", self.base_url.replacen("http", "ws", 1));
+        Socket::open(&url, self.authorization.as_deref()).await
     }
 
     /// Starts a subscription on a socket of its own.
@@ -142,16 +143,26 @@ impl Client {
         Ok(Subscription(socket))
     }
 
+    /// Sends trackers' messages, as flespi's gateway does. Gives the receipt.
+    pub async fn ingest(&self, messages: &[Value]) -> Result<Value, ClientError> {
+        let reply = self.request("/ingest/flespi").json(messages).send().await?;
+        Ok(reply.error_for_status()?.json().await?)
+    }
+
     async fn post<T: DeserializeOwned>(
         &self,
         query: &str,
         variables: Value,
     ) -> Result<T, ClientError> {
-        let mut request =
-            self.http.post(&*self.url).json(&json!({ "query": query, "variables": variables }));
-        if let Some(authorization) = &self.authorization {
-            request = request.header(AUTHORIZATION, &**authorization);
+        let body = json!({ "query": query, "variables": variables });
+        Ok(self.request("/graphql").json(&body).send().await?.json().await?)
+    }
+
+    fn request(&self, path: &str) -> RequestBuilder {
+        let request = self.http.post(format!("{}{path}", self.base_url));
+        match &self.authorization {
+            Some(authorization) => request.header(AUTHORIZATION, &**authorization),
+            None => request,
         }
-        Ok(request.send().await?.json().await?)
     }
 }

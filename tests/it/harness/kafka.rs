@@ -1,11 +1,9 @@
 use std::thread;
 
 use rdkafka::{
-    ClientConfig, Message, Offset, TopicPartitionList,
+    ClientConfig, Message,
     admin::{AdminClient, AdminOptions},
     client::DefaultClientContext,
-    consumer::{BaseConsumer, Consumer},
-    error::KafkaError,
     message::OwnedMessage,
 };
 use schema::Topic;
@@ -53,10 +51,12 @@ impl Topics {
 
     /// All that the topic holds now, in order within each partition.
     pub async fn messages(&self, topic: Topic) -> Vec<OwnedMessage> {
-        let (name, mut config) = (self.name(topic), self.config());
-        config.set("group.id", unique_name()).set("enable.auto.commit", "false");
-        config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10");
-        let read = move || read_to_end(&config.create().unwrap(), &name);
+        let (brokers, name, mut messages) = (self.brokers.clone(), self.name(topic), Vec::new());
+        let read = move || {
+            chaos::topics::read(&brokers, &name, |message| messages.push(message.detach()))
+                .expect("Kafka, at KAFKA_BROKERS");
+            messages
+        };
         tokio::task::spawn_blocking(read).await.unwrap()
     }
 
@@ -85,23 +85,4 @@ impl Drop for Topics {
     fn drop(&mut self) {
         clean_up(self.delete());
     }
-}
-
-fn read_to_end(consumer: &BaseConsumer, topic: &str) -> Vec<OwnedMessage> {
-    let metadata = consumer.fetch_metadata(Some(topic), PATIENCE).expect("Kafka, at KAFKA_BROKERS");
-    let mut unfinished: Vec<_> = metadata.topics()[0].partitions().iter().map(|p| p.id()).collect();
-    let mut partitions = TopicPartitionList::new();
-    for &partition in &unfinished {
-        partitions.add_partition_offset(topic, partition, Offset::Beginning).unwrap();
-    }
-    consumer.assign(&partitions).unwrap();
-    let mut messages = Vec::new();
-    while !unfinished.is_empty() {
-        match consumer.poll(PATIENCE).expect("a message or the end of a partition") {
-            Ok(message) => messages.push(message.detach()),
-            Err(KafkaError::PartitionEOF(ended)) => unfinished.retain(|&open| open != ended),
-            Err(error) => panic!("reading {topic}: {error}"),
-        }
-    }
-    messages
 }
