@@ -134,7 +134,7 @@ proptest! {
             let is_guess = events.contains(&PinRefused {});
             for event in events {
                 let from = order.state().status;
-                prop_assert!(is_legal(Some(&order.state()).filter(|_| !from.is_final()), &event), "{event:?} in {from}");
+                prop_assert!(is_legal(Some(order.state()).filter(|_| !from.is_final()), &event), "{event:?} in {from}");
                 enter(&mut ledgers, &event);
                 order = order.and([event]);
                 let step = format!("{from} {}", order.state().status);
