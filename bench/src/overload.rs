@@ -16,12 +16,11 @@ use crate::{
         check,
         load::{Load, Market, await_views},
     },
-    rig::{Connection, CpuTimes, Servers},
+    rig::{Connection, CpuTimes, Latency, SECONDS_THAT_COUNT, Servers, ratio},
 };
 
 const TIMES_THE_PEAK: f64 = 5.0;
 const TARGET_SHARE: f64 = 0.8;
-const SECONDS_THAT_COUNT: u64 = 60;
 const WARM_UP: Duration = Duration::from_secs(5);
 const PEAK_CONNECTIONS: u16 = 256;
 /// Far more than a node takes in hand, so that the flood does not wait for its answers.
@@ -77,7 +76,6 @@ pub async fn run(Args { seconds }: Args) -> anyhow::Result<Value> {
     node.stop().await?;
     servers.stop().await?;
 
-    let hundredths = |number: f64| (number * 100.0).round() / 100.0;
     Ok(json!({
         "met": goodput >= TARGET_SHARE * peak
             && offered >= 0.95 * TIMES_THE_PEAK * peak
@@ -88,8 +86,8 @@ pub async fn run(Args { seconds }: Args) -> anyhow::Result<Value> {
         "peak_per_second": peak.round(),
         "offered_per_second": offered.round(),
         "goodput_per_second": goodput.round(),
-        "share_of_peak": hundredths(goodput / peak),
-        "views_caught_up_seconds": hundredths((until_in_views - flood_took).as_secs_f64()),
+        "share_of_peak": ratio(goodput, peak),
+        "views_caught_up_seconds": ratio((until_in_views - flood_took).as_secs_f64(), 1.0),
         "cpu_micros_per_order": cpu.micros_each(&cpu_before, taken),
         "flood": flood.figures(),
         "quiet_tenant": quiet.figures(),
@@ -110,12 +108,7 @@ struct Answers {
 
 impl Answers {
     fn figures(self) -> Value {
-        let figures = |mut waits: Vec<Duration>| {
-            waits.sort_unstable();
-            let ms = |percent| waits.get(waits.len() * percent / 100).map(Duration::as_millis);
-            json!({ "count": waits.len(), "p50_ms": ms(50), "p99_ms": ms(99) })
-        };
-        json!({ "taken": figures(self.taken), "refused": figures(self.refused) })
+        json!({ "taken": Latency::of(self.taken), "refused": Latency::of(self.refused) })
     }
 }
 

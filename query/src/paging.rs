@@ -4,6 +4,7 @@ use async_graphql::{
     OutputType,
     connection::{self, CursorType, Edge, OpaqueCursor},
 };
+use chrono::Datelike;
 use domain::{Rejection, input};
 use projector::{Page, Paged};
 use serde::{Serialize, de::DeserializeOwned};
@@ -12,6 +13,8 @@ use crate::Result;
 
 const DEFAULT_PAGE: i64 = 100;
 const MAX_PAGE: u32 = 500;
+/// Within what both Postgres and chrono can hold.
+const STORABLE_YEARS: std::ops::RangeInclusive<i32> = -4_000..=200_000;
 
 pub type Connection<T> = connection::Connection<String, T>;
 
@@ -21,8 +24,24 @@ pub fn page<K: Serialize + DeserializeOwned>(
 ) -> Result<Page<K>> {
     let first = input::count("first", first.unwrap_or(DEFAULT_PAGE), 1..=MAX_PAGE)? as usize;
     let after = after.map(|cursor| OpaqueCursor::decode_cursor(&cursor)).transpose();
-    let after = after.map_err(|_| Rejection::invalid("after", "is not a cursor of this list"))?;
-    Ok(Page { first, after: after.map(|cursor| cursor.0) })
+    Ok(Page { first, after: after.map_err(|_| no_cursor())?.map(|cursor| cursor.0) })
+}
+
+/// As [`page`], for a list whose keys begin with a day or a time.
+pub fn dated_page<T, R>(first: Option<i64>, after: Option<String>) -> Result<Page<(T, R)>>
+where
+    T: Datelike + Serialize + DeserializeOwned,
+    R: Serialize + DeserializeOwned,
+{
+    let page = page::<(T, R)>(first, after)?;
+    match &page.after {
+        Some((time, _)) if !STORABLE_YEARS.contains(&time.year()) => Err(no_cursor().into()),
+        _ => Ok(page),
+    }
+}
+
+fn no_cursor() -> Rejection {
+    Rejection::invalid("after", "is not a cursor of this list")
 }
 
 /// Items for which `node` gives nothing are left out.

@@ -119,7 +119,11 @@ async fn a_delivery_is_the_message_on_kafka_and_no_credential_is_published() {
     assert_eq!(headers["webhook-id"], text(&event["id"]));
     assert_eq!(headers["authorization"], "Basic c2hvcDpzZXNhbWU=");
     let topics = app.sandbox.topics.as_ref().unwrap();
-    assert!(topics.text(Topic::OrderEvents).await.contains(body));
+    let epoch =
+        sqlx::query_scalar("SELECT epoch FROM relay_epochs WHERE topic LIKE '%order-events'");
+    let epoch: String = epoch.fetch_one(app.node.store.pool()).await.unwrap();
+    let published = topics.text(Topic::OrderEvents).await;
+    assert!(published.replace(&format!(r#""logepoch":"{epoch}","#), "").contains(body));
 
     let logged = sqlx::query_scalar("SELECT string_agg(events::text, '') FROM events");
     let logged: String = logged.fetch_one(app.node.store.pool()).await.unwrap();

@@ -6,12 +6,12 @@ use anyhow::{anyhow, ensure};
 use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
 use rand::seq::IndexedRandom;
 use schema::Role;
-use serde_json::{Value, json};
+use serde_json::json;
 use simulator::client::Client;
 use sqlx::PgPool;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::rig::{Connection, Servers, TENANT};
+use crate::rig::{Connection, Servers, TENANT, open_restaurant, quantile_ms, tables::view_lag};
 
 /// With this many, no default rate limit or backlog limit is reached.
 const RESTAURANTS: usize = 5_000;
@@ -49,7 +49,8 @@ impl Market {
         let client = Client::new(&format!("http://{address}"))?;
         let opening = stream::iter(0..restaurants).map(async |number| {
             let admin = servers.token_of(tenant, Role::Admin, &format!("admin-{number}"))?;
-            open_restaurant(&client.with_token(&admin)).await
+            let input = open_restaurant(&client.with_token(&admin), KEY).await?;
+            anyhow::Ok(json!({ "query": PLACE_ORDER, "variables": { "input": input } }).to_string())
         });
         let tokens = (0..restaurants * CUSTOMERS_PER_RESTAURANT)
             .map(|n| servers.token_of(tenant, Role::Customer, &format!("customer-{n}")));
@@ -79,33 +80,6 @@ impl Market {
     }
 }
 
-/// Gives the request that orders from it.
-async fn open_restaurant(admin: &Client) -> anyhow::Result<String> {
-    let register =
-        "mutation($input: RegisterRestaurantInput!) { registerRestaurant(input: $input) { id } }";
-    let input = json!({
-        "name": "Quán Ngon",
-        "location": { "lat": 10.7769, "lng": 106.7009 },
-        "currency": "VND",
-        "timeZone": "Asia/Ho_Chi_Minh",
-    });
-    let restaurant: Value = admin.call(register, json!({ "input": input })).await?;
-    let mut items = Vec::new();
-    for (name, price, quantity) in [("Phở bò", "55000", 1), ("Bánh mì", "35000", 2)] {
-        let add = "mutation($input: AddDishInput!) { addDish(input: $input) { id } }";
-        let input = json!({ "restaurantId": restaurant["id"], "name": name, "price": price });
-        let dish: Value = admin.call(add, json!({ "input": input })).await?;
-        items.push(json!({ "dishId": dish["id"], "quantity": quantity }));
-    }
-    let input = json!({
-        "idempotencyKey": KEY,
-        "restaurantId": restaurant["id"],
-        "items": items,
-        "dropoff": { "location": { "lat": 10.79, "lng": 106.71 }, "address": "12 Lê Lợi" },
-    });
-    Ok(json!({ "query": PLACE_ORDER, "variables": { "input": input } }).to_string())
-}
-
 pub struct Load {
     market: Market,
     connections: Vec<Connection>,
@@ -125,8 +99,7 @@ impl Run {
     }
 
     pub fn latency_ms(&self, quantile: f64) -> Option<f64> {
-        let latency = self.latencies.get((self.latencies.len() as f64 * quantile) as usize)?;
-        Some((latency.as_secs_f64() * 1e4).round() / 10.0)
+        quantile_ms(&self.latencies, quantile)
     }
 }
 
@@ -168,7 +141,7 @@ impl Load {
         let watch_lag = async {
             let mut most = 0;
             while start.elapsed() < length {
-                lag.set(lag_of(database).await?);
+                lag.set(view_lag(database).await?);
                 most = lag.get().max(most);
                 sleep(CHECK_LAG_EVERY).await;
             }
@@ -186,15 +159,9 @@ impl Load {
 
 pub async fn await_views(database: &PgPool) -> anyhow::Result<()> {
     let start = Instant::now();
-    while lag_of(database).await? > 0 {
+    while view_lag(database).await? > 0 {
         ensure!(start.elapsed() < CATCH_UP_WITHIN, "the views did not catch up");
         sleep(CHECK_LAG_EVERY / 4).await;
     }
     Ok(())
-}
-
-/// How many events the slowest view has yet to take in.
-async fn lag_of(database: &PgPool) -> anyhow::Result<i64> {
-    let lag = "SELECT position - (SELECT min(position) FROM view_progress) FROM log_head";
-    Ok(sqlx::query_scalar(lag).fetch_one(database).await?)
 }

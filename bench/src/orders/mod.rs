@@ -14,11 +14,9 @@ use serde_json::{Value, json};
 use sqlx::PgPool;
 
 use self::load::{Load, Market};
-use crate::rig::{CpuTimes, Servers};
+use crate::rig::{CpuTimes, SECONDS_THAT_COUNT, Servers, ratio};
 
 const TARGET_RATIO: f64 = 2.0;
-/// A shorter run proves little: checkpoints and vacuums have not begun.
-const SECONDS_THAT_COUNT: u64 = 60;
 const WARM_UP: Duration = Duration::from_secs(5);
 /// Latency is measured at a fixed arrival rate, this share of the highest.
 const STEADY_SHARE: f64 = 0.5;
@@ -74,7 +72,7 @@ pub async fn run(args: Args) -> anyhow::Result<Value> {
         "met": rate >= TARGET_RATIO * baseline && args.seconds >= SECONDS_THAT_COUNT,
         "orders_per_second": rate.round(),
         "baseline_per_second": baseline.round(),
-        "ratio": (rate / baseline * 100.0).round() / 100.0,
+        "ratio": ratio(rate, baseline),
         "seconds": args.seconds,
         "orders": flat_out.orders(),
         "most_lag_events": flat_out.most_lag,

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use sqlx::PgPool;
 
-/// How many events the slowest view has yet to take in.
+/// How many events Kafka, or the slowest view, has yet to take in.
 pub async fn view_lag(database: &PgPool) -> Result<i64> {
-    number(database, "SELECT position - (SELECT min(position) FROM view_progress) FROM log_head")
-        .await
+    let lag = "SELECT log_head.position - least(relay.position, (SELECT min(position) FROM view_progress))
+               FROM log_head, relay";
+    number(database, lag).await
 }
 
 pub async fn delivered_orders(database: &PgPool) -> Result<i64> {

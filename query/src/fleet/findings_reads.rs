@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     RequestContext, Result,
-    paging::{Connection, connection, page, page_cost},
+    paging::{Connection, connection, dated_page, page_cost},
     values::{DateTime, any_id},
 };
 
@@ -42,7 +42,7 @@ impl FindingQuery {
         after: Option<String>,
     ) -> Result<Connection<Trip>> {
         let filter = filter(ctx, &[FindingKind::Trip], Some(vehicle_id), during)?;
-        list(ctx, filter, page(first, after)?, Trip::of).await
+        list(ctx, filter, dated_page(first, after)?, Trip::of).await
     }
 
     /// Stops, newest first.
@@ -56,7 +56,7 @@ impl FindingQuery {
         after: Option<String>,
     ) -> Result<Connection<Stop>> {
         let filter = filter(ctx, &[FindingKind::Stop], vehicle_id, during)?;
-        list(ctx, filter, page(first, after)?, Stop::of).await
+        list(ctx, filter, dated_page(first, after)?, Stop::of).await
     }
 
     /// Silences of trackers, newest first.
@@ -70,7 +70,7 @@ impl FindingQuery {
         after: Option<String>,
     ) -> Result<Connection<Gap>> {
         let filter = filter(ctx, &[FindingKind::Gap], vehicle_id, during)?;
-        list(ctx, filter, page(first, after)?, Gap::of).await
+        list(ctx, filter, dated_page(first, after)?, Gap::of).await
     }
 
     /// Visits to waypoints, newest first.
@@ -84,7 +84,7 @@ impl FindingQuery {
         after: Option<String>,
     ) -> Result<Connection<Visit>> {
         let filter = filter(ctx, &[FindingKind::Visit], vehicle_id, during)?;
-        list(ctx, filter, page(first, after)?, Visit::of).await
+        list(ctx, filter, dated_page(first, after)?, Visit::of).await
     }
 
     /// The legs of missions, newest first.
@@ -102,7 +102,7 @@ impl FindingQuery {
             mission: mission_id.as_ref().map(any_id),
             ..filter(ctx, &[FindingKind::Segment], vehicle_id, during)?
         };
-        list(ctx, filter, page(first, after)?, Segment::of).await
+        list(ctx, filter, dated_page(first, after)?, Segment::of).await
     }
 
     /// Stays outside a corridor, newest first.
@@ -120,7 +120,7 @@ impl FindingQuery {
             mission: mission_id.as_ref().map(any_id),
             ..filter(ctx, &[FindingKind::Deviation], vehicle_id, during)?
         };
-        list(ctx, filter, page(first, after)?, Deviation::of).await
+        list(ctx, filter, dated_page(first, after)?, Deviation::of).await
     }
 
     /// Alerts of the given kinds, or of all, newest first.
@@ -136,7 +136,7 @@ impl FindingQuery {
     ) -> Result<Connection<Alert>> {
         let kinds = alert_kinds(kinds);
         let filter = filter(ctx, &kinds, vehicle_id, during)?;
-        list(ctx, filter, page(first, after)?, Alert::of).await
+        list(ctx, filter, dated_page(first, after)?, Alert::of).await
     }
 
     /// Refuels and fuel drops, newest first.
@@ -151,7 +151,7 @@ impl FindingQuery {
     ) -> Result<Connection<Alert>> {
         let kinds = alert_kinds(Some(vec![AlertKind::Refuel, AlertKind::FuelDrop]));
         let filter = filter(ctx, &kinds, vehicle_id, during)?;
-        list(ctx, filter, page(first, after)?, Alert::of).await
+        list(ctx, filter, dated_page(first, after)?, Alert::of).await
     }
 }
 

@@ -13,7 +13,7 @@ use super::{decimal, findings::Fuel, findings_reads::Period, scope};
 use crate::{
     RequestContext, Result,
     lookup::{Lookup, Sources},
-    paging::{Connection, connection, page, page_cost},
+    paging::{Connection, connection, dated_page, page_cost},
     values::DateTime,
 };
 
@@ -44,7 +44,7 @@ impl PositionQuery {
             scope(ctx, Action::LocateVehicle, Some(&vehicle_id))?.unwrap_or_else(Id::nobody);
         let (history, tenant) = (&ctx.reads().history, &ctx.caller()?.tenant);
         // Several fixes can have one time, so the key also counts those before it.
-        let page = page::<(Timestamp, usize)>(first, after)?;
+        let page = dated_page::<Timestamp, usize>(first, after)?;
         let Period { from, until } = during.unwrap_or_default();
         let mut from =
             from.map_or(BEGINNING, |at| at.0).max(page.after.map_or(BEGINNING, |key| key.0));

@@ -7,7 +7,7 @@ use projector::views::trips;
 use super::{Vehicle, scope};
 use crate::{
     RequestContext, Result,
-    paging::{Connection, connection, page, page_cost},
+    paging::{Connection, connection, dated_page, page_cost},
     values::{Date, id_of},
 };
 
@@ -37,8 +37,14 @@ impl TotalsQuery {
         }
         let (store, tenant) = (&ctx.reads().store, &ctx.caller()?.tenant);
         let zone = store.fleet(tenant).await?.time_zone;
-        let totals =
-            trips::daily_totals(store.pool(), tenant, vehicle, zone, days, page(first, after)?);
+        let totals = trips::daily_totals(
+            store.pool(),
+            tenant,
+            vehicle,
+            zone,
+            days,
+            dated_page(first, after)?,
+        );
         Ok(connection(totals.await?, |totals| Some(DayTotals(totals))))
     }
 }
