@@ -14,13 +14,13 @@ CREATE TABLE events (
     subject     text        NOT NULL,
     data        json        NOT NULL,
     UNIQUE (stream_id, stream_kind, tenant, version)
-);
+) WITH (autovacuum_analyze_scale_factor = 1); -- No plan here needs fresh statistics, which are dear.
 
 -- Names, addresses and the like, beside the event that they came with. A row can be erased.
 CREATE TABLE personal_data (
     position bigint PRIMARY KEY,
     data     json   NOT NULL
-);
+) WITH (autovacuum_analyze_scale_factor = 1);
 
 -- The last position. Writers queue on this row's lock until they commit, so positions have no
 -- holes and become visible in order. A sequence would give neither.

@@ -2,20 +2,24 @@
 //! and fold in what the log has since.
 
 use std::{
-    any::Any,
-    collections::HashMap,
+    collections::{HashMap, hash_map::Entry},
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use domain::{Aggregate, IdOf, Versioned, settings::Settings};
-use schema::{Event, Id, Position, StreamId, TenantId, Version};
+use schema::{Event, Id, Position, TenantId, Version};
 use tokio::sync::{Mutex, Semaphore};
 use uuid::Uuid;
 
-use crate::{Error, Record, Result, Store, snapshots};
+use crate::{
+    Error, Record, Result, Store,
+    cache::{Cache, Checked},
+    snapshots,
+};
 
-const CACHED_AGGREGATES: usize = 200_000;
+/// For this many streams, it is cheaper to ask what has changed than to ask about each.
+const MANY: usize = 16;
 /// Of one stream, when even its snapshot is far behind.
 const EVENTS_A_READ: usize = 2_000;
 /// Past this many, a snapshot is left for the next load that needs it.
@@ -25,53 +29,22 @@ pub const RECENT: Duration = Duration::from_millis(250);
 
 pub type Loaded<A> = Arc<Versioned<A>>;
 
-pub struct Cache {
-    entries: quick_cache::sync::Cache<(TenantId, StreamId), Entry>,
+pub struct Aggregates {
+    cache: Cache,
     refreshing: Mutex<()>,
     room_to_save: Arc<Semaphore>,
     /// Snapshots are saved one at a time, to leave the pool to requests.
     saving: Mutex<()>,
 }
 
-#[derive(Clone)]
-struct Entry {
-    /// `None` if the stream had no events.
-    aggregate: Option<Arc<dyn Any + Send + Sync>>,
-    /// A moment at which this was the stream's head.
-    checked: Option<Instant>,
-}
-
-impl Default for Cache {
-    fn default() -> Cache {
-        Cache {
-            entries: quick_cache::sync::Cache::new(CACHED_AGGREGATES),
+impl Default for Aggregates {
+    fn default() -> Aggregates {
+        Aggregates {
+            cache: Cache::new(),
             refreshing: Mutex::new(()),
             room_to_save: Arc::new(Semaphore::new(WAITING_SNAPSHOTS)),
             saving: Mutex::new(()),
         }
-    }
-}
-
-impl Cache {
-    fn get<A: Aggregate>(
-        &self,
-        tenant: &TenantId,
-        id: IdOf<A>,
-    ) -> Option<(Option<Loaded<A>>, Option<Instant>)> {
-        let Entry { aggregate, checked } =
-            self.entries.get(&(tenant.clone(), A::Event::stream(id)))?;
-        Some((aggregate.and_then(|aggregate| aggregate.downcast().ok()), checked))
-    }
-
-    fn put<A: Aggregate>(
-        &self,
-        tenant: &TenantId,
-        id: IdOf<A>,
-        loaded: Option<Loaded<A>>,
-        checked: Option<Instant>,
-    ) {
-        let aggregate = loaded.map(|loaded| loaded as Arc<dyn Any + Send + Sync>);
-        self.entries.insert((tenant.clone(), A::Event::stream(id)), Entry { aggregate, checked });
     }
 }
 
@@ -105,14 +78,28 @@ impl Store {
         tenant: &TenantId,
         ids: &[IdOf<A>],
     ) -> Result<HashMap<IdOf<A>, Loaded<A>>> {
-        let checked = Some(Instant::now());
-        let mut states: HashMap<_, _> =
-            ids.iter().map(|&id| (id, self.guess::<A>(tenant, id))).collect();
+        let checked = Checked { at: Instant::now(), through: self.seen() };
+        let unseen = match ids.len() >= MANY {
+            true => self.streams_after(checked.through).await?,
+            false => None,
+        };
+        let (mut states, mut doubtful) = (States::<A>::with_capacity(ids.len()), vec![]);
+        for &id in ids {
+            let (state, last) = self.aggregates.cache.get::<A>(tenant, id);
+            let is_current = unseen.as_ref().zip(last).is_some_and(|(unseen, last)| {
+                !unseen.contains(&id.uuid())
+                    && self.tail.is_quiet(A::Event::stream(id), last.through)
+            });
+            if let Entry::Vacant(entry) = states.entry(id) {
+                entry.insert(state);
+                doubtful.extend((!is_current).then_some(id));
+            }
+        }
         // Whoever folded a stream this far has seen to its snapshot.
         let mut saved: HashMap<_, _> =
-            states.iter().map(|(id, it)| (*id, version_of(it))).collect();
-        let ids: Vec<_> = states.keys().copied().collect();
-        let mut long = self.fold_next(tenant, &mut states, &ids, snapshots::EVERY as usize).await?;
+            doubtful.iter().map(|id| (*id, version_of(&states[id]))).collect();
+        let mut long =
+            self.fold_next(tenant, &mut states, &doubtful, snapshots::EVERY as usize).await?;
         if !long.is_empty() {
             let known = long.iter().map(|id| (*id, saved[id])).collect();
             for snapshot in snapshots::after::<A>(self.pool(), tenant, known).await? {
@@ -126,8 +113,10 @@ impl Store {
             long = self.fold_next(tenant, &mut states, &long, EVENTS_A_READ).await?;
         }
         for (id, state) in &states {
-            state.iter().for_each(|state| self.snapshot_if_due(tenant, saved[id], state));
-            self.cache.put(tenant, *id, state.clone(), checked);
+            if let Some((state, saved)) = state.as_ref().zip(saved.get(id)) {
+                self.snapshot_if_due(tenant, *saved, state);
+            }
+            self.aggregates.cache.put(tenant, *id, state.clone(), Some(checked));
         }
         Ok(states.into_iter().filter_map(|(id, state)| Some((id, state?))).collect())
     }
@@ -171,15 +160,15 @@ impl Store {
         id: IdOf<A>,
     ) -> Result<Option<Loaded<A>>> {
         let recent = || {
-            let (loaded, checked) = self.cache.get::<A>(tenant, id)?;
-            (checked?.elapsed() < RECENT).then_some(loaded)
+            let (loaded, checked) = self.aggregates.cache.get::<A>(tenant, id);
+            (checked?.at.elapsed() < RECENT).then_some(loaded)
         };
         if let Some(loaded) = recent() {
             return Ok(loaded);
         }
         // When it lapses, one request asks Postgres and the others wait for the answer.
         // Boxed, so that the usual way through is not as large as this one.
-        let turn = Box::pin(tokio::time::timeout(RECENT, self.cache.refreshing.lock())).await;
+        let turn = Box::pin(tokio::time::timeout(RECENT, self.aggregates.refreshing.lock())).await;
         let loaded = match recent() {
             Some(loaded) => Ok(loaded),
             None => Box::pin(self.load(tenant, id)).await,
@@ -202,13 +191,13 @@ impl Store {
 
     /// What this node last knew. It is only a guess until an append or a load confirms it.
     pub fn guess<A: Aggregate>(&self, tenant: &TenantId, id: IdOf<A>) -> Option<Loaded<A>> {
-        self.cache.get::<A>(tenant, id)?.0
+        self.aggregates.cache.get::<A>(tenant, id).0
     }
 
     /// Caches a state that the log is known to have held.
     pub fn remember<A: Aggregate>(&self, tenant: &TenantId, loaded: Loaded<A>) {
         self.snapshot_if_due(tenant, version_of(&self.guess::<A>(tenant, loaded.id)), &loaded);
-        self.cache.put(tenant, loaded.id, Some(loaded), None);
+        self.aggregates.cache.put(tenant, loaded.id, Some(loaded), None);
     }
 
     /// Folds in up to so many more events of each stream, and says which may have more still.
@@ -219,6 +208,9 @@ impl Store {
         ids: &[IdOf<A>],
         most: usize,
     ) -> Result<Vec<IdOf<A>>> {
+        if ids.is_empty() {
+            return Ok(vec![]);
+        }
         let known: Vec<_> = ids.iter().map(|id| (id.uuid(), version_of(&states[id]))).collect();
         let records = self.read_stream_pages(tenant, A::Event::STREAM, known, most).await?;
         let latest = records.iter().max_by_key(|record| record.position);
@@ -242,10 +234,10 @@ impl Store {
         if !snapshots::is_due(before, now.version) {
             return;
         }
-        let Ok(room) = self.cache.room_to_save.clone().try_acquire_owned() else { return };
+        let Ok(room) = self.aggregates.room_to_save.clone().try_acquire_owned() else { return };
         let (store, tenant, loaded) = (self.clone(), tenant.clone(), now.clone());
         tokio::spawn(async move {
-            let _held = (room, store.cache.saving.lock().await);
+            let _held = (room, store.aggregates.saving.lock().await);
             if let Err(error) = snapshots::save(store.pool(), &tenant, loaded).await {
                 tracing::warn!(%error, "a snapshot was not saved");
             }

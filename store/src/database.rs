@@ -65,6 +65,8 @@ fn pool(options: PgConnectOptions, health: &Arc<Health>) -> PgPool {
     PgPoolOptions::new()
         .max_connections(POOL_SIZE)
         .acquire_timeout(CONNECT_TIMEOUT)
+        // The library would log a line for every request of a busy node.
+        .acquire_slow_threshold(CONNECT_TIMEOUT)
         .test_before_acquire(false)
         .after_connect(move |connection, _| {
             let health = on_connect.clone();

@@ -5,6 +5,7 @@ mod append;
 mod appender;
 pub mod archive;
 mod audit;
+mod cache;
 mod clock;
 pub mod correlation;
 mod database;
@@ -32,7 +33,7 @@ use schema::{CodecError, StreamId, Version};
 use sqlx::PgPool;
 use uuid::Uuid;
 
-use self::{aggregates::Cache, appender::Appender, database::Database, tail::Tail};
+use self::{aggregates::Aggregates, appender::Appender, database::Database, tail::Tail};
 pub use self::{
     aggregates::{Loaded, RECENT, fold_record},
     append::{Append, NewEvent, Outcome, StreamChange, append_in},
@@ -102,7 +103,7 @@ pub struct Store {
     log_id: Uuid,
     appender: Appender,
     tail: Arc<Tail>,
-    cache: Arc<Cache>,
+    aggregates: Arc<Aggregates>,
     archive: Option<archive::Archive>,
 }
 
@@ -114,7 +115,7 @@ impl Store {
         let log_id = log_id.fetch_one(&database.pool).await?;
         let tail = Tail::start(database.clone(), head.position);
         let appender = Appender::start(database.clone(), tail.clone());
-        Ok(Store { database, log_id, appender, tail, cache: Arc::default(), archive: None })
+        Ok(Store { database, log_id, appender, tail, aggregates: Arc::default(), archive: None })
     }
 
     pub fn pool(&self) -> &PgPool {

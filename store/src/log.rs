@@ -1,6 +1,9 @@
 //! Reads of the log. Each is one short statement: a long snapshot would bloat the head's row.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use schema::{Event, EventId, Position, StreamKind, TenantId, Version};
 use serde::de::DeserializeOwned;
@@ -64,13 +67,15 @@ impl Store {
     ) -> Result<Vec<Record>> {
         let (ids, versions): (Vec<Uuid>, Vec<i32>) =
             after.into_iter().map(|(id, v)| (id, v.0)).unzip();
+        // The subqueries hide the arrays' length, or Postgres would plan each call anew.
         let query = sqlx::query_as(
-            "SELECT events.*
-             FROM unnest($3::uuid[], $4::integer[]) AS known (id, version)
-             JOIN events ON (stream_id, stream_kind, tenant) = (known.id, $2, $1)
-                        AND events.version > known.version
-                        AND events.version <= known.version + $5
-             ORDER BY stream_id, events.version",
+            "SELECT later.*
+             FROM unnest((SELECT $3::uuid[]), (SELECT $4::integer[])) AS known (id, version), LATERAL (
+                 SELECT * FROM events
+                 WHERE (stream_id, stream_kind, tenant) = (known.id, $2, $1) AND version > known.version
+                 ORDER BY version LIMIT $5
+             ) AS later
+             ORDER BY stream_id, later.version",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
         Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(self.pool()).await?)
@@ -110,7 +115,7 @@ impl Store {
     ) -> Result<Vec<Head>> {
         let query = sqlx::query_as(
             "SELECT wanted.id, last.version, last.id
-             FROM unnest($3::uuid[]) AS wanted (id), LATERAL (
+             FROM unnest((SELECT $3::uuid[])) AS wanted (id), LATERAL (
                  SELECT version, events.id FROM events
                  WHERE (stream_id, stream_kind, tenant) = (wanted.id, $2, $1)
                  ORDER BY version DESC LIMIT 1
@@ -124,6 +129,16 @@ impl Store {
             event: event.into(),
         };
         Ok(rows.into_iter().map(head).collect())
+    }
+
+    /// The streams of the events after a position, of any kind or tenant, unless there are too many.
+    pub(crate) async fn streams_after(&self, position: Position) -> Result<Option<HashSet<Uuid>>> {
+        const MOST: usize = 2_000;
+        let query = sqlx::query_scalar(
+            "SELECT stream_id FROM events WHERE position > $1 ORDER BY position LIMIT $2",
+        );
+        let ids = query.bind(position.0).bind(MOST as i64).fetch_all(self.pool()).await?;
+        Ok((ids.len() < MOST).then(|| ids.into_iter().collect()))
     }
 
     /// The streams of one kind that have changed since a position.
@@ -151,10 +166,14 @@ impl Store {
         through: Version,
     ) -> Result<Vec<Personal>> {
         let query = sqlx::query_as(
-            "SELECT stream_id, version, personal_data.data
-             FROM events JOIN personal_data USING (position)
-             WHERE stream_id = ANY ($3) AND (stream_kind, tenant) = ($2, $1) AND version <= $4
-             ORDER BY position",
+            "SELECT wanted.id, found.version, found.data
+             FROM unnest((SELECT $3::uuid[])) AS wanted (id), LATERAL (
+                 SELECT position, version, (SELECT data FROM personal_data WHERE position = events.position)
+                 FROM events
+                 WHERE (stream_id, stream_kind, tenant) = (wanted.id, $2, $1) AND version <= $4
+                 OFFSET 0
+             ) AS found
+             WHERE found.data IS NOT NULL ORDER BY found.position",
         );
         let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(through.0);
         let rows: Vec<(Uuid, i32, Json<Box<RawValue>>)> = query.fetch_all(self.pool()).await?;

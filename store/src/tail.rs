@@ -1,13 +1,13 @@
 //! The end of the log, read once for the whole node and kept in memory for all who follow it.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     sync::{Arc, Weak},
     time::Duration,
 };
 
 use parking_lot::Mutex;
-use schema::Position;
+use schema::{Position, StreamId};
 use tokio::{
     sync::{Notify, watch},
     time,
@@ -20,8 +20,9 @@ const POLL: Duration = Duration::from_millis(25);
 const RETRY: Duration = Duration::from_millis(500);
 const PAGE: usize = 2_000;
 const MAX_BYTES: usize = 32 << 20;
-const BUSY_BATCH: usize = 32;
-const BUSY_PAUSE: Duration = Duration::from_millis(50);
+const BUSY_BATCH: usize = 16;
+const PAUSE_PER_EVENT: Duration = Duration::from_millis(2);
+const MAX_PAUSE: Duration = Duration::from_millis(200);
 
 pub struct Tail {
     recent: Mutex<Recent>,
@@ -34,6 +35,8 @@ pub struct Tail {
 struct Recent {
     records: VecDeque<Arc<Record>>,
     bytes: usize,
+    /// Of each stream among the records.
+    last_changes: HashMap<StreamId, Position>,
 }
 
 impl Store {
@@ -76,7 +79,7 @@ impl Store {
 /// less for each event. One that is idle or behind does not wait.
 pub async fn let_batch_grow(last_size: usize, most: usize) {
     if (BUSY_BATCH..most).contains(&last_size) {
-        time::sleep(BUSY_PAUSE).await;
+        time::sleep(MAX_PAUSE.min(PAUSE_PER_EVENT * last_size as u32)).await;
     }
 }
 
@@ -101,6 +104,7 @@ impl Tail {
             } else if record.position == end.next() {
                 end = record.position;
                 recent.bytes += size(&record);
+                recent.last_changes.insert(record.stream, end);
                 recent.records.push_back(record);
             }
         }
@@ -109,6 +113,9 @@ impl Tail {
             && let Some(oldest) = recent.records.pop_front()
         {
             recent.bytes -= size(&oldest);
+            if recent.last_changes.get(&oldest.stream) == Some(&oldest.position) {
+                recent.last_changes.remove(&oldest.stream);
+            }
         }
         self.end.send_if_modified(|known| std::mem::replace(known, end) != end);
     }
@@ -121,6 +128,13 @@ impl Tail {
         };
         let lacked = records.iter().filter(|it| at(it.position).is_none_or(|own| own.id != it.id));
         lacked.map(|record| record.position.0).collect()
+    }
+
+    /// Whether it can tell that a stream has had no event from a position up to its own end.
+    pub fn is_quiet(&self, stream: StreamId, since: Position) -> bool {
+        let recent = self.recent.lock();
+        let first = recent.records.front().map_or(self.end.borrow().next(), |it| it.position);
+        first <= since.next() && recent.last_changes.get(&stream).is_none_or(|last| *last <= since)
     }
 
     fn after(&self, after: Position, most: usize) -> Option<Vec<Arc<Record>>> {

@@ -30,7 +30,8 @@ impl Store {
             "SELECT * FROM (
                  SELECT *, sum(octet_length(data::text)) OVER so_far AS bytes_so_far
                  FROM (
-                     SELECT * FROM events WHERE (tenant, position) > ($1, $2) AND tenant <= $1
+                     SELECT * FROM events
+                     WHERE (tenant, position) > ($1, $2) AND tenant <= $1 AND revision > 0
                      ORDER BY tenant, position LIMIT $3
                  ) AS next
                  WINDOW so_far AS (ORDER BY position ROWS UNBOUNDED PRECEDING)

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use domain::shipper::Shipper;
 use futures_util::future::join_all;
 use schema::{
     CorrelationId, Event, Id, Position, ShipperId, StreamKind, TenantId, Topic, Version,
@@ -80,6 +81,58 @@ async fn of_two_appends_that_each_assert_what_the_other_writes_one_fails() {
         outcomes.into_iter().map(Result::unwrap).collect::<Vec<_>>(),
         [Outcome::Appended, Outcome::Conflict]
     );
+}
+
+fn registration(shipper: ShipperId) -> StreamChange {
+    let sample = include_str!("../../schema/samples/ShipperRegistered.1.json");
+    let event: ShipperEvent =
+        serde_json::from_str(&format!(r#"{{ "ShipperRegistered": {sample} }}"#)).unwrap();
+    StreamChange { events: vec![NewEvent::new(&event).unwrap()], ..change(shipper, 0, 0) }
+}
+
+#[tokio::test]
+async fn a_load_of_many_cached_streams_misses_no_change_made_by_any_node() {
+    let database = Database::create().await;
+    let store = Store::open(database.url()).await.unwrap();
+    let other = Store::open(database.url()).await.unwrap();
+    let ids: Vec<_> = (0..40).map(ShipperId::from_u128).collect();
+    let versions = async || {
+        let loaded = store.load_many::<Shipper>(&TENANT.into(), &ids).await.unwrap();
+        ids.iter().map(|id| loaded.get(id).map_or(0, |it| it.version.0)).collect::<Vec<_>>()
+    };
+    let mut expected = versions().await;
+    for (n, &id) in ids.iter().enumerate() {
+        let writer = if n % 2 == 0 { &other } else { &store };
+        writer.append(append(vec![registration(id)])).await.unwrap();
+        // Half of the changes have reached the node's tail, and the others most likely have not.
+        if n % 4 < 2 {
+            store.grows_past(Position(n as i64)).await;
+        }
+        expected[n] = 1;
+        assert_eq!(versions().await, expected);
+    }
+
+    // A change is still found once the tail has forgotten it.
+    store.append(append(vec![change(ids[0], 1, 1)])).await.unwrap();
+    let fill = "WITH head AS (UPDATE log_head SET position = position + 50)
+                INSERT INTO events
+                SELECT position + n, id, gen_random_uuid(), correlation, at, 1, revision, stream_kind,
+                       'other', name, role, subject, to_json(repeat('x', 800000))
+                FROM events, generate_series(1, 50) AS n WHERE position = 41";
+    sqlx::query(fill).execute(store.pool()).await.unwrap();
+    in_time("the tail", store.grows_past(Position(90))).await;
+    expected[0] = 2;
+    assert_eq!(versions().await, expected);
+}
+
+#[tokio::test]
+async fn in_a_new_database_a_stream_is_not_found_by_reading_its_whole_tenant() {
+    let database = Database::create().await;
+    let store = Store::open(database.url()).await.unwrap();
+    let mut db = store.pool().acquire().await.unwrap();
+    let plan = sqlx::query_scalar::<_, String>("EXPLAIN SELECT * FROM events WHERE tenant = 'any'");
+    let plan = plan.fetch_all(&mut *db).await.unwrap().concat();
+    assert!(!plan.contains("events_tenant_position_idx"), "{plan}");
 }
 
 #[tokio::test]
