@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use rdkafka::{
-    Message as _, Offset, TopicPartitionList,
-    consumer::{BaseConsumer, Consumer},
+    ClientContext, Message as _, Offset, TopicPartitionList,
+    consumer::{BaseConsumer, Consumer, ConsumerContext},
     error::{KafkaError, KafkaResult},
 };
 use schema::Topic;
@@ -17,6 +17,17 @@ const BATCH: usize = 2_000;
 
 /// Offsets, by partition.
 pub type Extent = BTreeMap<i32, Range<i64>>;
+
+/// The default would log the end of each partition as an error.
+struct Quiet;
+
+impl ClientContext for Quiet {
+    fn error(&self, error: KafkaError, reason: &str) {
+        tracing::debug!(%error, reason, "Kafka reader");
+    }
+}
+
+impl ConsumerContext for Quiet {}
 
 impl Kafka {
     /// The offsets that a topic holds. A topic that does not exist has no partitions.
@@ -62,8 +73,8 @@ impl Kafka {
         config.set("group.id", format!("{}waybill-reader", self.prefix));
         config.set("enable.auto.commit", "false").set("enable.partition.eof", "true");
         config.set("auto.offset.reset", "earliest").set("fetch.queue.backoff.ms", "10");
-        let (consumer, mut starts): (BaseConsumer, _) =
-            (config.create()?, TopicPartitionList::new());
+        let (consumer, mut starts): (BaseConsumer<Quiet>, _) =
+            (config.create_with_context(Quiet)?, TopicPartitionList::new());
         for (partition, offsets) in &unread {
             starts.add_partition_offset(
                 &self.topic(topic),

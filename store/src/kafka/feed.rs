@@ -6,14 +6,14 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
 use rdkafka::{
     ClientContext, Message as _, Offset, TopicPartitionList,
     consumer::{BaseConsumer, Consumer, ConsumerContext},
-    error::{KafkaError, RDKafkaErrorCode},
+    error::{KafkaError, KafkaResult, RDKafkaErrorCode},
     types::RDKafkaRespErr,
 };
 use schema::{Position, Topic};
@@ -38,8 +38,9 @@ const CONSUMER: &[(&str, &str)] = &[
     ("session.timeout.ms", "6000"),
     ("heartbeat.interval.ms", "1000"),
     ("topic.metadata.refresh.interval.ms", "5000"),
-    ("queued.max.messages.kbytes", "16384"),
-    ("fetch.queue.backoff.ms", "10"),
+    // No fetch while messages wait, and then a pause. Under load, a broker's work is mostly requests.
+    ("queued.min.messages", "1"),
+    ("fetch.queue.backoff.ms", "50"),
 ];
 
 /// Where to begin a partition whose stored offset is missing, or is no longer in Kafka.
@@ -155,18 +156,11 @@ impl Batch {
 
 fn drain(consumer: &BaseConsumer<Member>, most: usize) -> Result<Batch> {
     let member = consumer.context();
-    let (mut wait, mut bytes) = (IDLE, 0);
-    while let Some(polled) = consumer.poll(wait) {
-        wait = Duration::ZERO;
-        let message = match polled {
-            Ok(message) => message,
-            Err(error) if needs_new_start(&error) => return Err(error.into()),
-            // librdkafka reconnects by itself, and the relay reports an outage.
-            Err(error) => {
-                tracing::debug!(%error, feed = member.name, "waiting for Kafka");
-                break;
-            }
-        };
+    let (mut until, mut bytes) = (Instant::now() + IDLE, 0);
+    while let Some(message) =
+        next_message(|| consumer.poll(until.saturating_duration_since(Instant::now())))?
+    {
+        until = Instant::now();
         let Ok(batch) = &mut *member.filling.lock() else { break };
         let (partition, payload) =
             (message.partition(), message.payload().unwrap_or_default().to_vec());
@@ -180,6 +174,17 @@ fn drain(consumer: &BaseConsumer<Member>, most: usize) -> Result<Batch> {
     let mut filling = member.filling.lock();
     let next = member.empty_batch(filling.as_ref().map_or(Uuid::nil(), |batch| batch.owner));
     std::mem::replace(&mut filling, Ok(next))
+}
+
+/// An outage leaves an error in the queue for each try at reconnecting, and messages wait behind them.
+fn next_message<M>(mut poll: impl FnMut() -> Option<KafkaResult<M>>) -> KafkaResult<Option<M>> {
+    loop {
+        match poll().transpose() {
+            // librdkafka reconnects by itself, and the relay reports an outage.
+            Err(error) if !needs_new_start(&error) => tracing::debug!(%error, "waiting for Kafka"),
+            polled => return polled,
+        }
+    }
 }
 
 fn needs_new_start(error: &KafkaError) -> bool {
@@ -269,5 +274,20 @@ impl ConsumerContext for Member {
             }
         };
         *self.filling.lock() = batch;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_errors_of_a_past_outage_are_passed_over_at_once_and_others_are_not() {
+        let error = |code| Err(KafkaError::MessageConsumption(code));
+        let mut queue = std::iter::repeat_n(error(RDKafkaErrorCode::AllBrokersDown), 100)
+            .chain([Ok("message"), error(RDKafkaErrorCode::AutoOffsetReset)]);
+        assert_eq!(next_message(|| queue.next()), Ok(Some("message")));
+        assert!(next_message(|| queue.next()).is_err());
+        assert_eq!(next_message(|| queue.next()), Ok(None));
     }
 }

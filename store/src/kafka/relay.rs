@@ -22,7 +22,7 @@ const PRODUCER: &[(&str, &str)] = &[
     // A message that timed out while a later one got through would be a hole in its partition.
     ("message.timeout.ms", "0"),
     ("enable.gapless.guarantee", "true"),
-    ("linger.ms", "2"),
+    ("linger.ms", "5"),
     ("compression.type", "lz4"),
 ];
 
