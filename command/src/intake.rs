@@ -14,7 +14,7 @@ use domain::{
 };
 use live::{Live, Sighting};
 use quick_cache::sync::Cache;
-use schema::{Region, TenantId, Timestamp, VehicleId};
+use schema::{Region, TenantId, Timestamp, VehicleId, dispatch::Policy};
 use store::{Clock, Inbox, Store, inbox::Message, tracks::Key};
 use telemetry::{
     Fix,
@@ -26,7 +26,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::Result;
+use crate::{Result, map::Map};
 
 /// Keeps a message far below Kafka's limit.
 const FIXES_PER_MESSAGE: usize = 5_000;
@@ -52,7 +52,7 @@ type Waiting = (Vec<Message>, OwnedSemaphorePermit);
 #[derive(Clone)]
 pub struct Intake {
     store: Store,
-    live: Live,
+    map: Map,
     clock: Clock,
     inbox: Inbox,
     /// A shipper's region never changes. A vehicle that is no shipper's phone has none.
@@ -68,7 +68,7 @@ impl Intake {
         let (queue, queued) = mpsc::unbounded_channel();
         Intake {
             store,
-            live,
+            map: Map::start(live),
             clock,
             inbox,
             regions: Arc::new(Cache::new(CACHED_REGIONS)),
@@ -194,7 +194,7 @@ impl Intake {
         Ok(())
     }
 
-    /// Puts each vehicle's newest good fix on the map. Without Redis the map freezes, and no more.
+    /// Puts each vehicle's newest good fix on the map.
     async fn show(&self, batches: &[(Key, Batch)]) -> Result<()> {
         let mut by_tenant: HashMap<&TenantId, Vec<live::Report>> = HashMap::new();
         for ((tenant, vehicle), batch) in batches {
@@ -212,15 +212,11 @@ impl Intake {
             }));
         }
         for (tenant, mut reports) in by_tenant {
-            self.add_regions(tenant, &mut reports).await?;
-            // Redis does one thing at a time, so it gets a large batch in parts.
-            for reports in reports.chunks(1_000) {
-                if let Err(error) = self.live.record(tenant, reports).await {
-                    tracing::debug!(%error, "the map missed some positions");
-                    metrics::counter!("waybill_map_failures_total").increment(1);
-                    return Ok(());
-                }
+            // Only this policy searches the index, which is half of Redis's work for a fix.
+            if self.store.settings(tenant).await?.policies.dispatch.policy == Policy::Nearest {
+                self.add_regions(tenant, &mut reports).await?;
             }
+            self.map.show(tenant.clone(), reports).await;
         }
         Ok(())
     }

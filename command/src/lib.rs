@@ -7,6 +7,7 @@ mod creation;
 pub mod fleet;
 pub mod ingest;
 pub mod intake;
+mod map;
 pub mod orders;
 pub mod privacy;
 mod rate_limit;

@@ -23,14 +23,14 @@ pub struct Link(Arc<Shared>);
 struct Shared {
     client: Client,
     /// While there is none, one task is looking for it.
-    connection: Mutex<Option<MultiplexedConnection>>,
+    connection: Mutex<Option<Arc<MultiplexedConnection>>>,
 }
 
 impl Link {
     /// The link is of use even if the first try failed, since it keeps trying.
     pub async fn open(client: Client) -> (Link, RedisResult<()>) {
         let first = connect(&client).await;
-        let connection = Mutex::new(first.as_ref().ok().cloned());
+        let connection = Mutex::new(first.as_ref().ok().cloned().map(Arc::new));
         let link = Link(Arc::new(Shared { client, connection }));
         if first.is_err() {
             tokio::spawn(reconnect(Arc::downgrade(&link.0)));
@@ -38,15 +38,20 @@ impl Link {
         (link, first.map(drop))
     }
 
-    fn connection(&self) -> RedisResult<MultiplexedConnection> {
+    fn connection(&self) -> RedisResult<Arc<MultiplexedConnection>> {
         let down = || io::Error::new(io::ErrorKind::NotConnected, "it is down").into();
         self.0.connection.lock().clone().ok_or_else(down)
     }
 
-    fn note<T>(&self, outcome: RedisResult<T>) -> RedisResult<T> {
+    /// A late failure on an earlier connection says nothing of the present one.
+    fn note<T>(
+        &self,
+        used: &Arc<MultiplexedConnection>,
+        outcome: RedisResult<T>,
+    ) -> RedisResult<T> {
         if let Err(error) = &outcome
             && (error.is_io_error() || error.is_unrecoverable_error())
-            && self.0.connection.lock().take().is_some()
+            && self.0.connection.lock().take_if(|present| Arc::ptr_eq(present, used)).is_some()
         {
             tracing::warn!(%error, "lost Redis");
             tokio::spawn(reconnect(Arc::downgrade(&self.0)));
@@ -57,7 +62,10 @@ impl Link {
 
 impl ConnectionLike for Link {
     fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
-        Box::pin(async move { self.note(self.connection()?.req_packed_command(command).await) })
+        Box::pin(async move {
+            let used = self.connection()?;
+            self.note(&used, (*used).clone().req_packed_command(command).await)
+        })
     }
 
     fn req_packed_commands<'a>(
@@ -67,7 +75,8 @@ impl ConnectionLike for Link {
         count: usize,
     ) -> RedisFuture<'a, Vec<Value>> {
         Box::pin(async move {
-            self.note(self.connection()?.req_packed_commands(pipeline, offset, count).await)
+            let used = self.connection()?;
+            self.note(&used, (*used).clone().req_packed_commands(pipeline, offset, count).await)
         })
     }
 
@@ -88,7 +97,7 @@ async fn connect(client: &Client) -> RedisResult<MultiplexedConnection> {
 async fn reconnect(link: Weak<Shared>) {
     while let Some(link) = link.upgrade() {
         match connect(&link.client).await {
-            Ok(connection) => return *link.connection.lock() = Some(connection),
+            Ok(connection) => return *link.connection.lock() = Some(Arc::new(connection)),
             Err(error) => tracing::debug!(%error, "waiting for Redis"),
         }
         drop(link);

@@ -13,20 +13,29 @@ use crate::{Live, Result, Watch};
 /// Redis's geographic index refuses anything nearer to a pole.
 const MAX_INDEXED_LATITUDE: f64 = 85.05;
 
+/// Redis does one thing at a time, so it gets a large batch in parts.
+const REPORTS_PER_CALL: usize = 1_000;
+
 /// Keeps, indexes and announces each report that is newer than its vehicle's last. A channel that
 /// nobody watches costs nothing to publish to.
 static RECORD: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         r"
-        for i = 2, #ARGV, 5 do
-            local vehicle, value, index = ARGV[i], ARGV[i + 1], ARGV[i + 2]
-            local last = redis.call('HGET', KEYS[1], vehicle)
+        local vehicles, newest, changes = {}, {}, {}
+        for i = 2, #ARGV, 5 do vehicles[#vehicles + 1] = ARGV[i] end
+        local stored = redis.call('HMGET', KEYS[1], unpack(vehicles))
+        for n, vehicle in ipairs(vehicles) do
+            local i = n * 5 - 3
+            local last, value, index = newest[vehicle] or stored[n], ARGV[i + 1], ARGV[i + 2]
             if not last or tonumber(last:match('%d+')) < tonumber(value:match('%d+')) then
-                redis.call('HSET', KEYS[1], vehicle, value)
+                newest[vehicle] = value
+                changes[#changes + 1] = vehicle
+                changes[#changes + 1] = value
                 redis.call('PUBLISH', ARGV[1] .. vehicle, value)
                 if index ~= '' then redis.call('GEOADD', index, ARGV[i + 3], ARGV[i + 4], vehicle) end
             end
-        end",
+        end
+        if #changes > 0 then redis.call('HSET', KEYS[1], unpack(changes)) end",
     )
 });
 
@@ -77,6 +86,13 @@ impl Sighting {
 
 impl Live {
     pub async fn record(&self, tenant: &TenantId, reports: &[Report]) -> Result<()> {
+        for some in reports.chunks(REPORTS_PER_CALL) {
+            self.record_some(tenant, some).await?;
+        }
+        Ok(())
+    }
+
+    async fn record_some(&self, tenant: &TenantId, reports: &[Report]) -> Result<()> {
         let mut call = RECORD.key(self.sightings_key(tenant));
         call.arg(self.channel(tenant, ""));
         for Report { vehicle, region, sighting } in reports {
