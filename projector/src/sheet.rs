@@ -19,6 +19,8 @@ use crate::{
 pub struct Sheet<V: View> {
     streams: HashMap<Uuid, Stream<V>>,
     extra: Option<V::Extra>,
+    /// Each event comes once, so a stream that begins has no row to look for.
+    has_no_repeats: bool,
 }
 
 struct Stream<V: View> {
@@ -64,7 +66,12 @@ impl<V: View> Stream<V> {
 
 impl<V: View> Sheet<V> {
     pub fn new() -> Self {
-        Sheet { streams: HashMap::new(), extra: None }
+        Sheet { streams: HashMap::new(), extra: None, has_no_repeats: false }
+    }
+
+    /// For an empty view, and the log from its start.
+    pub fn without_repeats() -> Self {
+        Sheet { has_no_repeats: true, ..Sheet::new() }
     }
 
     pub fn open_streams(&self) -> usize {
@@ -82,7 +89,8 @@ impl<V: View> Sheet<V> {
         for record in records {
             if let Entry::Vacant(entry) = self.streams.entry(record.stream.id) {
                 entry.insert(Stream::new(record.tenant.clone()));
-                opened.push(record.stream.id);
+                let is_new = self.has_no_repeats && record.version == Version::EMPTY.next();
+                opened.extend((!is_new).then_some(record.stream.id));
             }
         }
         self.read_rows(db, &opened).await?;

@@ -15,7 +15,7 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// Enough for the commands of one round to share commits.
-const COMMANDS_AT_ONCE: usize = 64;
+const COMMANDS_AT_ONCE: usize = 128;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

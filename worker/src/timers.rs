@@ -1,6 +1,6 @@
 //! Makes sure that nothing hangs. The deadlines are in the orders' events, so a restart loses none.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use command::{
@@ -19,6 +19,9 @@ const MAX_DUE_A_ROUND: usize = 5_000;
 /// These two look at every open order, so they are done less often.
 const REVIEW_BACKLOGS_EVERY: TimeDelta = TimeDelta::seconds(2);
 const CHECK_SILENCE_EVERY: TimeDelta = TimeDelta::seconds(10);
+/// With a huge backlog, counting it may take no more than one part in this many of the time.
+const BACKLOG_REST: u32 = 100;
+const HUGE_BACKLOG: i64 = 10_000;
 /// The shortest silence that a tenant can ask to be told of.
 const LEAST_SILENCE: Minutes = Minutes(1);
 
@@ -26,6 +29,7 @@ pub struct Timers {
     tools: Tools,
     lease: Option<Lease>,
     backlogs_reviewed: Option<Timestamp>,
+    backlogs_rest_until: Instant,
     silence_checked: Option<Timestamp>,
     /// When Redis last failed to say who had reported.
     deaf_at: Option<Timestamp>,
@@ -43,7 +47,9 @@ impl Job for Timers {
         let now = self.tools.clock.now();
         // Each is tried whatever became of the others.
         let mut results = vec![self.end_expired_offers(now).await, self.tick_due_orders(now).await];
-        if is_time(&mut self.backlogs_reviewed, REVIEW_BACKLOGS_EVERY, now) {
+        if Instant::now() >= self.backlogs_rest_until
+            && is_time(&mut self.backlogs_reviewed, REVIEW_BACKLOGS_EVERY, now)
+        {
             results.push(self.review_backlogs().await);
         }
         if is_time(&mut self.silence_checked, CHECK_SILENCE_EVERY, now) {
@@ -67,7 +73,14 @@ fn is_time(last: &mut Option<Timestamp>, every: TimeDelta, now: Timestamp) -> bo
 
 impl Timers {
     pub fn new(tools: Tools) -> Timers {
-        Timers { tools, lease: None, backlogs_reviewed: None, silence_checked: None, deaf_at: None }
+        Timers {
+            tools,
+            lease: None,
+            backlogs_reviewed: None,
+            backlogs_rest_until: Instant::now(),
+            silence_checked: None,
+            deaf_at: None,
+        }
     }
 
     async fn end_expired_offers(&self, now: Timestamp) -> Result<()> {
@@ -88,10 +101,13 @@ impl Timers {
             .await
     }
 
-    async fn review_backlogs(&self) -> Result<()> {
-        let pool = self.tools.store.pool();
-        let reviews =
-            restaurants::to_review(pool, &orders::backlogs(pool).await?).await?.into_iter();
+    async fn review_backlogs(&mut self) -> Result<()> {
+        let (pool, began) = (self.tools.store.pool(), Instant::now());
+        let backlogs = orders::backlogs(pool).await?;
+        if backlogs.iter().map(|(_, count)| count).sum::<i64>() > HUGE_BACKLOG {
+            self.backlogs_rest_until = Instant::now() + began.elapsed() * BACKLOG_REST;
+        }
+        let reviews = restaurants::to_review(pool, &backlogs).await?.into_iter();
         let reviews =
             reviews.map(|(tenant, id, unconfirmed)| (tenant, ReviewBacklog { id, unconfirmed }));
         self.tools.send_all(reviews.collect()).await

@@ -27,7 +27,7 @@ pub async fn fill<V: View>(
         AbortOnDropHandle::new(tokio::spawn(read))
     };
 
-    let (mut sheet, mut position) = (Sheet::<V>::new(), Position::START);
+    let (mut sheet, mut position) = (Sheet::<V>::without_repeats(), Position::START);
     let (mut next_page, mut gathered) = (read_page(position), 0);
     while position < through {
         position = end_of(position);

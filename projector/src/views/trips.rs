@@ -5,7 +5,7 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, TimeDelta};
 use chrono_tz::Tz;
 use schema::{
     FindingId, Id, MissionId, TenantId, Timestamp, VehicleId, Version,
@@ -225,6 +225,25 @@ pub async fn daily_totals(
     days: RangeInclusive<NaiveDate>,
     page: Page<(NaiveDate, VehicleId)>,
 ) -> Result<Paged<(NaiveDate, VehicleId), DayTotals>> {
+    // A large fleet fills a page with one day, so ever longer stretches are added up until it is full.
+    let mut from = page.after.map_or(*days.start(), |(day, _)| day.max(*days.start()));
+    let (mut rows, mut length) = (vec![], TimeDelta::days(if vehicle.is_some() { 128 } else { 1 }));
+    while rows.len() <= page.first && from <= *days.end() {
+        let last = (from + length - TimeDelta::days(1)).min(*days.end());
+        rows.extend(totals_of_days(db, tenant, vehicle, time_zone, from..=last, page).await?);
+        (from, length) = (from + length, length * 2);
+    }
+    Ok(page.of(rows.into_iter().map(|totals| ((totals.day, totals.vehicle), totals))))
+}
+
+async fn totals_of_days(
+    db: &PgPool,
+    tenant: &TenantId,
+    vehicle: Option<VehicleId>,
+    time_zone: Tz,
+    days: RangeInclusive<NaiveDate>,
+    page: Page<(NaiveDate, VehicleId)>,
+) -> Result<Vec<DayTotals>> {
     let select = sqlx::query_as(
         "SELECT vehicle, day,
                 count(*) FILTER (WHERE kind = 'trip')                    AS trips,
@@ -240,9 +259,9 @@ pub async fn daily_totals(
               LATERAL (SELECT (started_at AT TIME ZONE $3)::date AS day, finding -> 'trip' AS trip) AS derived
          WHERE tenant = $1 AND ($2::uuid IS NULL OR vehicle = $2)
            AND kind IN ('trip', 'stop', 'speeding', 'refuel', 'fuel_drop', 'sensor_fault_suspected')
-           AND started_at >= (greatest($4, $6::date) - 1)::timestamp AT TIME ZONE $3
-           AND started_at < ($5 + 2)::timestamp AT TIME ZONE $3
-           AND day BETWEEN $4 AND $5 AND ($6 IS NULL OR (day, vehicle) > ($6, $7))
+           AND started_at >= ($4::date - 1)::timestamp AT TIME ZONE $3
+           AND started_at < ($5::date + 2)::timestamp AT TIME ZONE $3
+           AND day BETWEEN $4 AND $5 AND ($6::date IS NULL OR (day, vehicle) > ($6, $7))
          GROUP BY day, vehicle ORDER BY day, vehicle LIMIT $8",
     )
     // Planned each time, so that a query for one vehicle uses that vehicle's index.
@@ -261,8 +280,7 @@ pub async fn daily_totals(
     .bind(page.after.map(|(day, _)| day))
     .bind(page.after.map(|(_, vehicle)| vehicle.uuid()))
     .bind(page.limit());
-    let rows: Vec<DayTotals> = select.fetch_all(db).await?;
-    Ok(page.of(rows.into_iter().map(|totals| ((totals.day, totals.vehicle), totals))))
+    Ok(select.fetch_all(db).await?)
 }
 
 /// For the reconciler: a vehicle's records that became known in a stretch or bear one of these ids.

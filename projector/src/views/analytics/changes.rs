@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use domain::analytics::{Grain, Tally};
 use schema::{TenantId, Timestamp};
-use sqlx::{AssertSqlSafe, PgConnection};
+use sqlx::{AssertSqlSafe, PgConnection, Postgres, Row, postgres::PgArguments, query::Query};
 
 use super::Party;
 use crate::Result;
@@ -47,43 +47,73 @@ impl Changes {
         let take_turn = sqlx::query("SELECT pg_advisory_xact_lock($1::regclass::oid::bigint)");
         take_turn.bind(table).execute(&mut *db).await?;
 
-        let (keys, mut tallies): (Vec<Key>, Vec<Tally>) = self.0.into_iter().unzip();
-        let with_keys = |sql: String| {
-            sqlx::query(AssertSqlSafe(sql))
-                .bind(keys.iter().map(|key| key.party.id).collect::<Vec<_>>())
-                .bind(keys.iter().map(|key| key.start).collect::<Vec<_>>())
-                .bind(keys.iter().map(|key| key.party.kind as i16).collect::<Vec<_>>())
-                .bind(keys.iter().map(|key| key.grain == Grain::Day).collect::<Vec<_>>())
-                .bind(keys.iter().map(|key| key.tenant.as_str()).collect::<Vec<_>>())
-        };
-        let select = with_keys(format!(
-            "SELECT (SELECT tally FROM {table}
-                     WHERE (party, kind, tenant, is_day, start) = (k.party, k.kind, k.tenant, k.is_day, k.start))
-             FROM unnest({KEYS}) WITH ORDINALITY AS k (party, start, kind, is_day, tenant, n) ORDER BY n"
-        ));
-        for (tally, row) in tallies.iter_mut().zip(select.fetch_all(&mut *db).await?) {
-            if let Some(stored) = sqlx::Row::try_get::<Option<&[u8]>, _>(&row, 0)? {
-                *tally += &postcard::from_bytes(stored)?;
+        let mut changes = Vec::from_iter(self.0);
+        // In the order of the table's index, whose pages are then read once.
+        changes.sort_unstable_by_key(|(key, _)| key.party.id);
+        let select = format!(
+            "SELECT stored.ctid::text, stored.tally
+             FROM unnest({KEYS}) WITH ORDINALITY AS k (party, start, kind, is_day, tenant, n)
+             LEFT JOIN LATERAL (
+                 SELECT ctid, tally FROM {table}
+                 WHERE (party, kind, tenant, is_day, start) = (k.party, k.kind, k.tenant, k.is_day, k.start)
+                 LIMIT 1
+             ) AS stored ON true
+             ORDER BY n"
+        );
+        let rows = with_keys(select, &changes).fetch_all(&mut *db).await?;
+        // A row stays where it was found until this transaction ends, so it needs no second search.
+        let (mut new, mut grown, mut emptied) = (vec![], vec![], vec![]);
+        for ((key, mut tally), row) in changes.into_iter().zip(&rows) {
+            let place: Option<&str> = row.try_get(0)?;
+            if let Some(stored) = row.try_get::<Option<&[u8]>, _>(1)? {
+                tally += &postcard::from_bytes(stored)?;
+            }
+            // What was counted and then taken back leaves no row, just as in a rebuild.
+            match (place, tally == Tally::default()) {
+                (None, true) => {}
+                (None, false) => new.push((key, tally)),
+                (Some(place), false) => grown.push((place, tally)),
+                (Some(place), true) => emptied.push(place),
             }
         }
-        let upsert = with_keys(format!(
-            "INSERT INTO {table} (party, start, kind, is_day, tenant, delivered, tally)
-             SELECT * FROM unnest({KEYS}, $6::bigint[], $7::bytea[])
-             ON CONFLICT (party, kind, tenant, is_day, start)
-             DO UPDATE SET delivered = excluded.delivered, tally = excluded.tally"
-        ));
-        let delivered: Vec<_> = tallies.iter().map(|tally| tally.delivered).collect();
-        let encoded =
-            tallies.iter().map(postcard::to_stdvec).collect::<postcard::Result<Vec<_>>>()?;
-        upsert.bind(delivered).bind(encoded).execute(&mut *db).await?;
-        // What was counted and then taken back leaves no row, just as in a rebuild.
-        if tallies.contains(&Tally::default()) {
-            let delete = with_keys(format!(
-                "DELETE FROM {table}
-                 WHERE (party, start, kind, is_day, tenant) IN (SELECT * FROM unnest({KEYS})) AND tally = $6"
-            ));
-            delete.bind(postcard::to_stdvec(&Tally::default())?).execute(db).await?;
+        if !new.is_empty() {
+            let insert = format!(
+                "INSERT INTO {table} (party, start, kind, is_day, tenant, delivered, tally)
+                 SELECT * FROM unnest({KEYS}, $6::bigint[], $7::bytea[])"
+            );
+            with_tallies(with_keys(insert, &new), &new)?.execute(&mut *db).await?;
+        }
+        if !grown.is_empty() {
+            let update = sqlx::query(AssertSqlSafe(format!(
+                "UPDATE {table} AS stored SET delivered = k.delivered, tally = k.tally
+                 FROM unnest($1::text[]::tid[], $2::bigint[], $3::bytea[]) AS k (place, delivered, tally)
+                 WHERE stored.ctid = k.place"
+            )));
+            let places: Vec<_> = grown.iter().map(|(place, _)| *place).collect();
+            with_tallies(update.bind(places), &grown)?.execute(&mut *db).await?;
+        }
+        if !emptied.is_empty() {
+            let delete = format!("DELETE FROM {table} WHERE ctid = ANY ($1::text[]::tid[])");
+            sqlx::query(AssertSqlSafe(delete)).bind(emptied).execute(db).await?;
         }
         Ok(())
     }
+}
+
+type Statement<'a> = Query<'a, Postgres, PgArguments>;
+
+fn with_keys(sql: String, changes: &[(Key, Tally)]) -> Statement<'_> {
+    let keys = || changes.iter().map(|(key, _)| key);
+    sqlx::query(AssertSqlSafe(sql))
+        .bind(keys().map(|key| key.party.id).collect::<Vec<_>>())
+        .bind(keys().map(|key| key.start).collect::<Vec<_>>())
+        .bind(keys().map(|key| key.party.kind as i16).collect::<Vec<_>>())
+        .bind(keys().map(|key| key.grain == Grain::Day).collect::<Vec<_>>())
+        .bind(keys().map(|key| key.tenant.as_str()).collect::<Vec<_>>())
+}
+
+fn with_tallies<'a, K>(statement: Statement<'a>, changes: &[(K, Tally)]) -> Result<Statement<'a>> {
+    let tallies = || changes.iter().map(|(_, tally)| tally);
+    let encoded = tallies().map(postcard::to_stdvec).collect::<postcard::Result<Vec<_>>>()?;
+    Ok(statement.bind(tallies().map(|tally| tally.delivered).collect::<Vec<_>>()).bind(encoded))
 }

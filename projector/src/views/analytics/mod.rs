@@ -5,6 +5,7 @@
 //! however many orders there were.
 
 /// The statement that creates a view's table of tallies, which are too often read to be compressed.
+/// Its pages have room to spare, so that a row can be rewritten without touching the indexes.
 macro_rules! tallies_table {
     ($name:literal) => {
         concat!(
@@ -19,7 +20,7 @@ macro_rules! tallies_table {
                 tenant    text        COLLATE "C" NOT NULL,
                 tally     bytea       NOT NULL,
                 PRIMARY KEY (party, kind, tenant, is_day, start)
-            ) WITH (toast_tuple_target = 8160);"#
+            ) WITH (toast_tuple_target = 8160, fillfactor = 75);"#
         )
     };
 }

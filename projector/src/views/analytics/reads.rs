@@ -14,6 +14,8 @@ use uuid::Uuid;
 use super::{Party, PartyKind, shifts};
 use crate::{Page, Paged, Result};
 
+/// Adding up a month takes long enough to hold up other requests.
+const ROWS_IN_A_TURN: usize = 64;
 const TALLIES: &str =
     "(TABLE sales_tallies UNION ALL TABLE shifts_tallies UNION ALL TABLE mileage_tallies)";
 const PIECES: &str =
@@ -95,8 +97,12 @@ impl Reading<'_> {
                  WHERE party = wanted.id AND {IN_PIECE} OFFSET 0
              ) AS found"
         ));
-        let mut rows = select.bind(ids).fetch(&mut *db);
+        let (mut rows, mut count) = (select.bind(ids).fetch(&mut *db), 0);
         while let Some(row) = rows.try_next().await? {
+            count += 1;
+            if count % ROWS_IN_A_TURN == 0 {
+                tokio::task::yield_now().await;
+            }
             if let Some(period) = self.calendar.find(row.try_get(1)?) {
                 visit(row.try_get(0)?, period, &postcard::from_bytes(row.try_get(2)?)?);
             }
