@@ -34,6 +34,13 @@ pub struct Session {
     pub expires_at: Timestamp,
 }
 
+impl Session {
+    /// How long it may go unconfirmed while nothing is sent on it.
+    pub fn until_recheck(&self) -> Duration {
+        (self.expires_at - Utc::now()).to_std().unwrap_or_default().min(RECHECK_IDLE_SESSIONS)
+    }
+}
+
 pub struct Gate {
     pub signer: Signer,
     provider: Option<Provider>,
@@ -114,8 +121,7 @@ impl Gate {
         let (gate, session) = (self.clone(), session.clone());
         let watching = AbortOnDropHandle::new(tokio::spawn(async move {
             loop {
-                let left = (session.expires_at - Utc::now()).to_std().unwrap_or_default();
-                tokio::time::sleep(left.min(RECHECK_IDLE_SESSIONS)).await;
+                tokio::time::sleep(session.until_recheck()).await;
                 if let Err(problem) = gate.confirm(&session).await {
                     return problem;
                 }

@@ -32,8 +32,8 @@ const PROTOCOL: &str = "graphql-transport-ws";
 const MAX_OPERATIONS: usize = 200;
 /// A subscription is kept, parsed, for as long as it lasts.
 const MAX_SUBSCRIPTION_BYTES: usize = 16 << 10;
-/// The default buffers would cost ten times as much for each socket.
-const READ_BUFFER_BYTES: usize = 4 << 10;
+/// Most messages from a client fit, and it grows for those that do not.
+const READ_BUFFER_BYTES: usize = 512;
 const SIGN_IN_WITHIN: Duration = Duration::from_secs(5);
 /// A client that takes no message for this long is cut off.
 const SEND_WITHIN: Duration = Duration::from_secs(10);
@@ -91,40 +91,46 @@ impl Client {
         if self.socket.protocol().is_none() {
             return Err(Close::with(4406, "Subprotocol not acceptable"));
         }
-        let init = time::timeout(SIGN_IN_WITHIN, self.connection_init()).await;
-        let init = init.map_err(|_| Close::with(4408, "Connection initialisation timeout"))??;
-        let session = api.gate.admit(bearer(authorization(&init))?).await?;
-        drop(init);
-        self.send(Outgoing::ConnectionAck).await?;
-
-        let mut lapse = pin!(api.gate.lapse(&session));
-        let mut pings = time::interval_at(Instant::now() + PING_EVERY, PING_EVERY);
-        let (mut heard_at, mut used_at) = (Instant::now(), Instant::now());
+        // What is boxed here runs seldom, and every socket would otherwise keep room for it.
+        let session = Box::pin(self.sign_in(api)).await?;
+        let mut recheck = pin!(time::sleep(session.until_recheck()));
+        let [mut heard_at, mut used_at, mut pinged_at] = [Instant::now(); 3];
         loop {
             tokio::select! {
                 message = self.socket.recv() => {
                     heard_at = Instant::now();
                     if let Some(message) = read(message)? {
-                        self.obey(api, &session, message).await?;
+                        Box::pin(self.obey(api, &session, message)).await?;
                     }
                 }
                 Some((id, step)) = self.steps.next() => {
-                    api.gate.confirm(&session).await?;
-                    self.deliver(&id, step).await?;
+                    Box::pin(self.deliver(api, &session, &id, step)).await?;
                     used_at = Instant::now();
                 }
-                _ = pings.tick() => {
+                () = &mut recheck => {
+                    Box::pin(api.gate.confirm(&session)).await?;
+                    recheck.as_mut().reset(Instant::now() + session.until_recheck());
                     if !self.operations.is_empty() {
                         used_at = Instant::now();
                     }
                     if heard_at.min(used_at).elapsed() > IDLE_LIMIT {
                         return Err(Close::with(close_code::AWAY, "idle for too long"));
                     }
-                    self.write(Message::Ping(Default::default())).await?;
+                    if pinged_at.elapsed() >= PING_EVERY {
+                        pinged_at = Instant::now();
+                        Box::pin(self.write(Message::Ping(Default::default()))).await?;
+                    }
                 }
-                problem = &mut lapse => return Err(problem.into()),
             }
         }
+    }
+
+    async fn sign_in(&mut self, api: &Api) -> Result<Arc<Session>, Close> {
+        let init = time::timeout(SIGN_IN_WITHIN, self.connection_init()).await;
+        let init = init.map_err(|_| Close::with(4408, "Connection initialisation timeout"))??;
+        let session = api.gate.admit(bearer(authorization(&init))?).await?;
+        self.send(Outgoing::ConnectionAck).await?;
+        Ok(session)
     }
 
     async fn connection_init(&mut self) -> Result<Payload, Close> {
@@ -208,7 +214,14 @@ impl Client {
         Ok(())
     }
 
-    async fn deliver(&mut self, id: &str, step: Step) -> Result<(), Close> {
+    async fn deliver(
+        &mut self,
+        api: &Api,
+        session: &Session,
+        id: &str,
+        step: Step,
+    ) -> Result<(), Close> {
+        api.gate.confirm(session).await?;
         match &step {
             Step::Answer(reply @ Reply { data: Some(_), .. })
             | Step::Update(reply @ Reply { data: Some(Value::Object(_)), .. }) => {
