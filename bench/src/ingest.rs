@@ -56,7 +56,7 @@ struct Load {
 pub async fn run(args: Args) -> anyhow::Result<Value> {
     eprintln!("Starting Postgres, Redis and Kafka");
     let servers = Servers::start().await?;
-    let database = PgPool::connect(servers.database_url()).await?;
+    let database = servers.database().await?;
     let (node, address) = servers.serve().await?;
     eprintln!("Registering {} vehicles", args.vehicles);
     let registrars =

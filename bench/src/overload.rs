@@ -8,7 +8,6 @@ use std::{cell::Cell, time::Duration};
 use anyhow::ensure;
 use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
 use serde_json::{Value, json};
-use sqlx::PgPool;
 use tokio::time::{Instant, sleep_until};
 
 use crate::{
@@ -41,7 +40,7 @@ pub struct Args {
 pub async fn run(Args { seconds }: Args) -> anyhow::Result<Value> {
     eprintln!("Starting Postgres, Redis and Kafka, and opening the restaurants");
     let servers = Servers::start().await?;
-    let database = PgPool::connect(servers.database_url()).await?;
+    let database = servers.database().await?;
     let (node, address) = servers.serve().await?;
     let market = Market::open(&servers, &address).await?;
     let quiet_market = Market::of_tenant("quiet", 10, &servers, &address).await?;

@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use api::Signer;
 use nix::sys::signal::Signal;
 use rand::distr::{Alphanumeric, SampleString};
-use sqlx::PgPool;
+use sqlx::{PgPool, postgres::PgConnectOptions};
 use tokio::task::block_in_place;
 use waybill::services::{Launch, Server, free_port, kafka, postgres, redis};
 
@@ -65,7 +65,10 @@ impl Cluster {
         let mut cluster = Cluster {
             nodes: Vec::new(),
             proxy: Proxy::before(&database_url).await?,
-            database: PgPool::connect(&database_url).await?,
+            database: PgPool::connect_with(
+                database_url.parse::<PgConnectOptions>()?.options([("jit", "off")]),
+            )
+            .await?,
             postgres,
             redis,
             kafka,

@@ -13,8 +13,6 @@ use crate::{
 
 /// Enough to reach every tracker's share of the partitions.
 const VANS: usize = 8;
-const SLOWEST_FOLLOWER: &str =
-    "SELECT least(position, (SELECT min(position) FROM view_progress)) FROM relay";
 
 pub struct Probe {
     /// One for each node, whose people use that node alone.
@@ -33,7 +31,7 @@ impl Probe {
     }
 
     /// Through each node, an order is offered, delivered and followed to its end, and fixes reach
-    /// history. Then Kafka and every view take in the log as it stands.
+    /// history. Then every view takes in the log as it stands.
     pub async fn run(&self) -> anyhow::Result<()> {
         let run = self.runs.fetch_add(1, Relaxed);
         let name = format!("Kitchen {run}");
@@ -42,10 +40,18 @@ impl Probe {
             try_join!(order, district.vans.report_and_find(), district.rename_a_kitchen(&name))
         });
         try_join_all(through_each_node).await?;
+        self.catch_up("SELECT min(position) FROM view_progress").await
+    }
 
+    /// Kafka takes in the log as it stands.
+    pub async fn relay(&self) -> anyhow::Result<()> {
+        self.catch_up("SELECT position FROM relay").await
+    }
+
+    async fn catch_up(&self, follower: &'static str) -> anyhow::Result<()> {
         let read = |select| sqlx::query_scalar::<_, i64>(select).fetch_one(&self.database);
         let head = read("SELECT position FROM log_head").await?;
-        while read(SLOWEST_FOLLOWER).await? < head {
+        while read(follower).await? < head {
             sleep(POLL).await;
         }
         Ok(())

@@ -32,6 +32,7 @@ pub async fn faults(
     allowed: Duration,
 ) -> anyhow::Result<Value> {
     let (began, mut random) = (Instant::now(), StdRng::seed_from_u64(seed));
+    let mut refills = vec![];
     for (done, fault) in fault::deal(seed).enumerate() {
         let is_enough = match length {
             Some(length) => done >= Fault::iter().len() && began.elapsed() >= length,
@@ -41,9 +42,14 @@ pub async fn faults(
             break;
         }
         fault.inflict(&mut trial.cluster, &mut random).await?;
+        let ended = Instant::now();
         trial.recover(fault.into(), allowed).await?;
+        if matches!(fault, Fault::DeleteTopic) {
+            trial.await_relay().await?;
+            refills.push(ended.elapsed().as_millis());
+        }
     }
-    Ok(json!({ "seconds": began.elapsed().as_secs() }))
+    Ok(json!({ "seconds": began.elapsed().as_secs(), "topics_refilled_ms": refills }))
 }
 
 /// Times the commands on orders with Redis up, stalled and stopped, each for a third of `length`.

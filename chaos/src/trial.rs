@@ -22,6 +22,7 @@ use crate::{
     city::{District, Entrance, Journal, Plot},
     cluster::Cluster,
     facts::{Recovery, Step, Told},
+    fault::Fault,
     kept,
     probe::Probe,
 };
@@ -108,12 +109,23 @@ impl Trial {
     /// To be called at a fault's end. Waits for normal service, and notes how long that took.
     pub async fn recover(&self, fault: &'static str, allowed: Duration) -> anyhow::Result<()> {
         let began = Instant::now();
-        let probed = timeout(PATIENCE.max(allowed), self.probe.run()).await;
+        let probed = timeout(PATIENCE.max(allowed), self.until_normal(fault)).await;
         let mut told = self.journal.lock();
         told.recoveries.push(Recovery { fault, took: began.elapsed(), allowed });
         let (count, orders) = (told.recoveries.len(), told.heard.len());
         eprintln!("{count:4} {fault:16} normal after {:5.1?}, at {orders} orders", began.elapsed());
         probed.with_context(|| format!("service never became normal after {fault}"))?
+    }
+
+    /// A deleted topic takes as long to fill as the log is long, so that is timed apart.
+    async fn until_normal(&self, fault: &str) -> anyhow::Result<()> {
+        self.probe.run().await?;
+        if fault == <&str>::from(Fault::DeleteTopic) { Ok(()) } else { self.probe.relay().await }
+    }
+
+    /// Waits until Kafka holds the whole log.
+    pub async fn await_relay(&self) -> anyhow::Result<()> {
+        timeout(PATIENCE, self.probe.relay()).await.context("Kafka never caught up")?
     }
 
     /// Lets the orders under way finish, and checks all that was told against all that was kept.
@@ -124,7 +136,8 @@ impl Trial {
         let mut told = self.journal.lock().clone();
         let settle = async {
             self.city.vans.report_and_find().await?;
-            self.probe.run().await
+            self.probe.run().await?;
+            self.probe.relay().await
         };
         if let Err(error) = timeout(PATIENCE, settle).await.unwrap_or_else(|late| Err(late.into()))
         {

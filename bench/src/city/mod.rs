@@ -21,13 +21,12 @@ use schema::OrderId;
 use serde_json::{Value, json};
 use sqlx::PgPool;
 use tokio::{
-    sync::mpsc,
     task::unconstrained,
     time::{Instant, sleep, sleep_until, timeout},
 };
 
 use self::{
-    orders::{Offered, Progress},
+    orders::Progress,
     people::{People, Size},
     screens::Screens,
     tally::{Measure, Tally},
@@ -69,7 +68,6 @@ struct City {
     screens: Screens,
     tally: Tally,
     orders: RefCell<HashMap<OrderId, Progress>>,
-    offers: mpsc::UnboundedSender<Offered>,
     is_over: Cell<bool>,
 }
 
@@ -77,13 +75,13 @@ pub async fn run(Args { seconds, scale }: Args) -> anyhow::Result<Value> {
     allow_many_sockets()?;
     eprintln!("Starting Postgres, Redis and Kafka");
     let (began, size, servers) = (Instant::now(), Size::percent(scale), Servers::start().await?);
-    history::write(&servers, [size.founding()]).await?;
+    let founded = history::write(&servers, [size.founding()]).await?.events;
     history::build_views(&servers).await?;
-    let database = PgPool::connect(servers.database_url()).await?;
+    let database = servers.database().await?;
     let (node, address) = servers.serve().await?;
 
     let people = People::new(size, &servers)?;
-    let ((screens, unopened), (offers, offered)) = (Screens::new(size), mpsc::unbounded_channel());
+    let (screens, unopened) = Screens::new(size);
     let city = City {
         size,
         people,
@@ -92,7 +90,6 @@ pub async fn run(Args { seconds, scale }: Args) -> anyhow::Result<Value> {
         screens,
         tally: Tally::default(),
         orders: RefCell::default(),
-        offers,
         is_over: Cell::new(false),
     };
     let script = async {
@@ -110,7 +107,7 @@ pub async fn run(Args { seconds, scale }: Args) -> anyhow::Result<Value> {
         tokio::select! {
             figures = script => figures,
             () = city.show(unopened) => bail!("every socket has closed: {:?}", city.tally.errors()),
-            () = city.answer(offered) => bail!("nobody answers offers"),
+            ended = city.answer(founded) => bail!("nobody answers offers: {ended:?}"),
         }
     });
     let (watched, peak_megabytes) = (watched.await?, node.peak_megabytes());

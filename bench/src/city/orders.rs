@@ -4,19 +4,19 @@ use std::{future, time::Duration};
 
 use anyhow::{Context, ensure};
 use chrono::Utc;
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use schema::{
     OrderId, RestaurantId, ShipperId,
     events::{order::OrderStatus, shipper::Offer},
 };
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use tokio::{
-    sync::{mpsc, oneshot},
-    time::{Instant, sleep_until},
+    sync::oneshot,
+    time::{Instant, sleep, sleep_until},
 };
 
-use super::{City, tally::Measure};
+use super::{City, POLL, tally::Measure};
 use crate::{
     history::agenda::{DISHES, dish, numbered},
     rig::arrivals,
@@ -28,6 +28,8 @@ const RIDE: Duration = Duration::from_secs(12);
 const ANSWER_MILLIS: std::ops::Range<u64> = 500..4_000;
 const DOOR_DEGREES: std::ops::Range<f64> = -0.02..0.02;
 
+const EVENTS: &str =
+    "query($after: String) { events(after: $after, first: 500) { nodes cursor hasMore } }";
 const PLACE: &str =
     "mutation($input: PlaceOrderInput!) { order: placeOrder(input: $input) { id status } }";
 const CONFIRM: &str = "mutation($id: ID!, $readyAt: DateTime) \
@@ -45,7 +47,32 @@ pub struct Order {
     pub status: OrderStatus,
 }
 
-pub type Offered = (ShipperId, Offer);
+type Offered = (ShipperId, Offer);
+
+#[derive(Deserialize)]
+struct Reply {
+    data: Data,
+}
+
+#[derive(Deserialize)]
+struct Data {
+    events: EventPage,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct EventPage {
+    nodes: Vec<Event>,
+    cursor: String,
+    has_more: bool,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    r#type: String,
+    subject: ShipperId,
+    data: Box<RawValue>,
+}
 
 #[derive(Clone, Copy)]
 pub enum Viewer {
@@ -131,12 +158,30 @@ impl City {
         Ok(())
     }
 
-    /// Shippers take every offer, after a moment's thought.
-    pub async fn answer(&self, mut offers: mpsc::UnboundedReceiver<Offered>) {
-        let accept = |offered| async move { self.tally.note(self.accept(offered).await) };
-        stream::poll_fn(|context| offers.poll_recv(context))
-            .for_each_concurrent(None, accept)
-            .await;
+    /// Shippers take every offer, after a moment's thought. A push service finds the offers in the log.
+    pub async fn answer(&self, after: i64) -> anyhow::Result<()> {
+        let pages = stream::try_unfold(after.to_string(), async |cursor| {
+            self.offers_after(cursor).await.map(Some)
+        });
+        let offers = pages.map_ok(|offers| stream::iter(offers).map(anyhow::Ok)).try_flatten();
+        let accept = |offered| async move {
+            self.tally.note(self.accept(offered).await);
+            Ok(())
+        };
+        offers.try_for_each_concurrent(None, accept).await
+    }
+
+    async fn offers_after(&self, cursor: String) -> anyhow::Result<(Vec<Offered>, String)> {
+        let body = json!({ "query": EVENTS, "variables": { "after": cursor } }).to_string();
+        let reply = self.pool.post("/graphql", &self.people.push_service, &body).await?;
+        let Reply { data: Data { events: page } } = serde_json::from_slice(&reply)?;
+        let made = page.nodes.iter().filter(|event| event.r#type == "waybill.OfferMade");
+        let offers = made.map(|event| Ok((event.subject, serde_json::from_str(event.data.get())?)));
+        let offers = offers.collect::<anyhow::Result<_>>()?;
+        if !page.has_more {
+            sleep(POLL).await;
+        }
+        Ok((offers, page.cursor))
     }
 
     async fn accept(&self, (shipper, offer): Offered) -> anyhow::Result<()> {

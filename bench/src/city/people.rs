@@ -65,7 +65,7 @@ impl Size {
                 "An order lives about 25 s: nobody waits for the cooking or the ride.",
                 format!("{phones} shippers send reportLocation on their sockets. A gateway sends the fixes \
                          of {by_gateway} to /ingest/flespi, in 20 batches a second."),
-                "Shippers learn of offers from one events subscription, as through a push service.",
+                "Shippers learn of offers through one reader of the events query, as from a push service.",
                 format!("{} of the subscriptions are to orders that wait, and stay quiet. Each order of \
                          the run has two more, on top.", 2 * waiting),
             ],

@@ -1,13 +1,13 @@
-//! The sockets of kitchens, shippers and customers, and the one of the push service.
+//! The sockets of kitchens, shippers and customers.
 
 use std::convert::Infallible;
 
 use anyhow::{Context, ensure};
 use domain::shipper::OFFER_LIFETIME;
 use futures_util::{StreamExt, stream};
-use schema::{OrderId, Point, ShipperId, Timestamp};
+use schema::{OrderId, Point, Timestamp};
 use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc, watch};
 
 use super::{
@@ -22,7 +22,6 @@ const OPENING_AT_ONCE: usize = 32;
 
 const QUEUE: &str = "subscription { orderQueue { orders { id status } } }";
 const OFFERS: &str = "subscription { offers { id orderIds expiresAt } }";
-const EVENTS: &str = "subscription { events }";
 const STATUS: &str = "subscription($id: ID!) { orderStatus(orderId: $id) { id status } }";
 const LOCATION: &str = "subscription($id: ID!) { shipperLocation(orderId: $id) { lat lng time } }";
 const REPORT: &str = "mutation($fix: FixInput!) { reportLocation(input: $fix) }";
@@ -34,7 +33,6 @@ type Operation = (&'static str, Value);
 enum News {
     OrderQueue { orders: Vec<Order> },
     Offers { expires_at: Timestamp },
-    Events { r#type: String, subject: ShipperId, data: Box<RawValue> },
     OrderStatus(Order),
     ShipperLocation {},
     ReportLocation(bool),
@@ -42,7 +40,6 @@ enum News {
 
 #[derive(Clone, Copy)]
 enum Owner {
-    PushService,
     Kitchen(u32),
     Shipper(u32),
     Customer(u32),
@@ -62,8 +59,7 @@ impl Screens {
     pub fn new(size: Size) -> (Screens, Vec<Unopened>) {
         let owners = ((0..size.phones).map(Owner::Shipper))
             .chain((0..size.customers).map(Owner::Customer))
-            .chain((0..size.restaurants).map(Owner::Kitchen))
-            .chain([Owner::PushService]);
+            .chain((0..size.restaurants).map(Owner::Kitchen));
         let (requests, unopened): (_, Vec<_>) = owners
             .map(|owner| {
                 let (sender, receiver) = mpsc::unbounded_channel();
@@ -132,7 +128,6 @@ impl City {
         let _turn = self.screens.turns_to_open.acquire().await?;
         let (people, only) = (&self.people, |query| vec![(query, json!({}))]);
         let (token, subscriptions) = match owner {
-            Owner::PushService => (&people.push_service, only(EVENTS)),
             Owner::Kitchen(number) => (&people.kitchens[number as usize], only(QUEUE)),
             Owner::Shipper(number) => (&people.shippers[&numbered(number)], only(OFFERS)),
             Owner::Customer(number) => {
@@ -163,10 +158,6 @@ impl City {
                 self.tally.time_from_clock(Measure::Update, expires_at - OFFER_LIFETIME);
             }
             News::ShipperLocation {} => self.tally.locations.update(|shown| shown + 1),
-            News::Events { r#type, subject, data } if r#type == "waybill.OfferMade" => {
-                self.offers.send((subject, serde_json::from_str(data.get())?))?;
-            }
-            News::Events { .. } => {}
             News::ReportLocation(is_taken) => {
                 ensure!(is_taken, "a fix was shed");
                 self.tally.count_fixes(1);

@@ -8,7 +8,6 @@ use std::{collections::HashMap, time::Instant};
 use chrono::{TimeDelta, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use schema::{ShipperId, Timestamp, events::shipper::ShipperEvent};
-use sqlx::PgPool;
 
 use self::agenda::{Agenda, CENTRE, Sale, numbered};
 pub use self::log::{Entry, Written};
@@ -146,7 +145,7 @@ pub async fn write(
 
 /// Builds every view, so that no node is catching up while it is measured.
 pub async fn build_views(servers: &Servers) -> anyhow::Result<()> {
-    let database = PgPool::connect(servers.database_url()).await?;
+    let database = servers.database().await?;
     let views: Vec<String> =
         sqlx::query_scalar("SELECT name FROM views").fetch_all(&database).await?;
     let builds = stream::iter(views).map(async |view| {

@@ -38,7 +38,7 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<Value> {
     eprintln!("Starting Postgres, Redis and Kafka");
     let servers = Servers::start().await?;
-    let database = PgPool::connect(servers.database_url()).await?;
+    let database = servers.database().await?;
 
     eprintln!("Measuring the baseline");
     let baseline = match &args.baseline {

@@ -19,6 +19,8 @@ use crate::{
 };
 
 const WARM_UP_SECONDS: u64 = 2;
+/// Between the kinds, so that they do not all arrive at one instant.
+const STAGGER: Duration = Duration::from_micros(2_500);
 const TARGET_GROWTH: f64 = 1.5;
 const TRIES_OF_OTHERS: usize = 11;
 
@@ -71,10 +73,11 @@ async fn measure(orders: u32, seconds: u64) -> anyhow::Result<Figures> {
     eprintln!("Reading for {seconds} s");
     let mut reads = BTreeMap::new();
     for seconds in [WARM_UP_SECONDS, seconds] {
-        let mut loads = vec![];
-        for (name, kind, rate, _) in READS {
+        let (mut loads, first) = (vec![], Instant::now() + Duration::from_secs(1));
+        for (turn, (name, kind, rate, _)) in (0..).zip(READS) {
+            let start = first + STAGGER * turn;
             let questions = (0..u64::from(rate) * seconds).map(|_| kind(&mut asker));
-            let load = at_rate(&pool, &servers, questions.collect::<Result<_, _>>()?, rate);
+            let load = at_rate(&pool, &servers, questions.collect::<Result<_, _>>()?, start, rate);
             loads.push(async move { anyhow::Ok((name, load.await.context(name)?)) });
         }
         let answers = try_join_all(loads).await?;
@@ -107,11 +110,11 @@ async fn at_rate(
     pool: &Pool,
     servers: &Servers,
     questions: Vec<Question>,
+    start: Instant,
     per_second: u32,
 ) -> anyhow::Result<Vec<Answer>> {
     let count = questions.len();
-    let due =
-        futures_util::stream::iter(questions).zip(arrivals(Instant::now(), per_second.into()));
+    let due = futures_util::stream::iter(questions).zip(arrivals(start, per_second.into()));
     let answers = due.map(|(question, (_, due))| async move {
         let reply = question.post(pool, servers).await?;
         Ok(Answer { question, reply, took: due.elapsed() })

@@ -28,6 +28,7 @@ use nix::{
 };
 use schema::Role;
 use serde_json::json;
+use sqlx::{PgPool, postgres::PgConnectOptions};
 use tokio::{
     io::{AsyncBufReadExt, BufReader, Lines},
     process::{Child, ChildStdout, Command},
@@ -73,6 +74,12 @@ impl Servers {
 
     pub fn database_url(&self) -> &str {
         &self.settings["DATABASE_URL"]
+    }
+
+    /// For looking on. Postgres would spend more on compiling its queries than on running them.
+    pub async fn database(&self) -> anyhow::Result<PgPool> {
+        let options = self.database_url().parse::<PgConnectOptions>()?.options([("jit", "off")]);
+        Ok(PgPool::connect_with(options).await?)
     }
 
     pub fn token(&self, role: Role, subject: &str) -> anyhow::Result<String> {
