@@ -102,6 +102,9 @@ impl Weight {
                 bytes.extend_from_slice(&chunk);
                 Ok(bytes)
             });
+            if kept.is_err() {
+                self.share.give_back();
+            }
         }
         kept
     }

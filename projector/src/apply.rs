@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use schema::{Event, TenantId};
 use sqlx::PgConnection;
-use store::{Record, Store};
+use store::Record;
 use uuid::Uuid;
 
 use crate::{
@@ -12,35 +12,30 @@ use crate::{
     sheet::{Sheet, park},
 };
 
-pub async fn apply<V: View>(
-    store: &Store,
-    transaction: &mut PgConnection,
-    records: &[Arc<Record>],
-) -> Result<()> {
+pub async fn apply<V: View>(transaction: &mut PgConnection, records: &[Arc<Record>]) -> Result<()> {
     let own = records.iter().filter(|record| record.stream.kind == V::Event::STREAM);
     let own: Vec<&Record> = own.map(Arc::as_ref).collect();
     if own.is_empty() {
         return Ok(());
     }
     let mut sheet = Sheet::<V>::new();
-    sheet.fold(store, transaction, &own).await?;
+    sheet.fold(transaction, &own).await?;
     if try_write(sheet, transaction).await?.is_ok() {
         return Ok(());
     }
     // Postgres refuses some row of the batch. Taking the streams one by one tells whose.
     let streams: HashMap<_, _> = own.iter().map(|it| (it.stream.id, it.tenant.clone())).collect();
-    catch_up::<V>(store, transaction, &Vec::from_iter(streams)).await
+    catch_up::<V>(transaction, &Vec::from_iter(streams)).await
 }
 
 /// Brings each stream up to date from the log, or else parks it.
 pub async fn catch_up<V: View>(
-    store: &Store,
     transaction: &mut PgConnection,
     streams: &[(Uuid, TenantId)],
 ) -> Result<()> {
     for stream in streams {
         let mut sheet = Sheet::<V>::new();
-        sheet.catch_up(store, transaction, stream).await?;
+        sheet.catch_up(transaction, stream).await?;
         if let Err(fault) = try_write(sheet, transaction).await? {
             park::<V>(transaction, stream.0, &stream.1, &fault).await?;
         }

@@ -35,8 +35,8 @@ pub async fn run_from_log(store: &Store, view: &Projection) -> Result<Infallible
     }
 }
 
-/// Beside [`run_from_kafka`]. While the relay is late, because Kafka is down or a topic is being filled
-/// again, it feeds the view from the log, so that lists, timers and dispatch go on.
+/// Beside [`run_from_kafka`]. While the relay or the feed is late, as when Kafka is down or a topic is
+/// being filled again, it feeds the view from the log, so that lists, timers and dispatch go on.
 pub async fn cover_for_relay(store: &Store, view: &Projection) -> Result<Infallible> {
     wait_until_built(store, view).await?;
     let mut is_late = false;
@@ -46,7 +46,11 @@ pub async fn cover_for_relay(store: &Store, view: &Projection) -> Result<Infalli
             true => follow_log(store, view, RELAY_PATIENCE).await?,
             false => time::sleep(RELAY_PATIENCE).await,
         }
-        is_late = store.relayed().await? < due;
+        let reached = sqlx::query_scalar(
+            "SELECT least(fed.position, relay.position) FROM view_progress AS fed, relay WHERE name = $1",
+        );
+        let reached = reached.bind(view.name).fetch_optional(store.pool()).await?;
+        is_late = reached.is_some_and(|reached| Position(reached) < due);
     }
 }
 
@@ -86,7 +90,7 @@ pub async fn retry_parked(
         let streams: Vec<_> = streams.iter().map(|it| (it.id, it.tenant.as_str().into())).collect();
         let mut transaction = store.pool().begin().await?;
         lock(&mut transaction, view, Lock::Alone).await?;
-        (view.catch_up)(store, &mut transaction, &streams).await?;
+        (view.catch_up)(&mut transaction, &streams).await?;
         transaction.commit().await?;
     }
 }
@@ -126,9 +130,10 @@ pub(crate) async fn read_log_to_head(store: &Store, view: &Projection) -> Result
 async fn step(store: &Store, view: &Projection) -> Result<Position> {
     let mut transaction = store.pool().begin().await?;
     let position = lock(&mut transaction, view, Lock::Alone).await?;
-    let (seen, records) = (store.seen(), store.read_after(position, MAX_BATCH).await?);
+    let (seen, records) =
+        (store.seen(), store.read_after_on(&mut *transaction, position, MAX_BATCH).await?);
     let reached = records.last().map_or(position.max(seen), |last| last.position);
-    (view.apply)(store, &mut transaction, &records).await?;
+    (view.apply)(&mut transaction, &records).await?;
     let advance = sqlx::query("UPDATE views SET position = $2 WHERE name = $1");
     advance.bind(view.name).bind(reached.0).execute(&mut *transaction).await?;
     transaction.commit().await?;
@@ -172,7 +177,7 @@ async fn consume(store: &Store, view: &Projection, mut batch: Batch) -> Result<(
     }
     // First, so that a deposed owner stops here and its successor's claim waits for this commit.
     batch.commit(&mut transaction).await?;
-    (view.apply)(store, &mut transaction, &records).await?;
+    (view.apply)(&mut transaction, &records).await?;
     Ok(transaction.commit().await?)
 }
 

@@ -7,7 +7,7 @@ use std::collections::{HashMap, hash_map::Entry};
 
 use schema::{Event, Position, TenantId, Version};
 use sqlx::{AssertSqlSafe, PgConnection};
-use store::{Record, Store};
+use store::{Record, read_stream_pages};
 use uuid::Uuid;
 
 use crate::{
@@ -79,12 +79,7 @@ impl<V: View> Sheet<V> {
     }
 
     /// The events must all be of the view's kind.
-    pub async fn fold(
-        &mut self,
-        store: &Store,
-        db: &mut PgConnection,
-        records: &[&Record],
-    ) -> Result<()> {
+    pub async fn fold(&mut self, db: &mut PgConnection, records: &[&Record]) -> Result<()> {
         let mut opened = vec![];
         for record in records {
             if let Entry::Vacant(entry) = self.streams.entry(record.stream.id) {
@@ -98,7 +93,7 @@ impl<V: View> Sheet<V> {
             let Some(stream) = self.streams.get_mut(&record.stream.id) else { continue };
             stream.offer(record, &mut self.extra);
             if stream.fault.is_none() && record.version > stream.version {
-                self.fill(store, record.stream.id).await?;
+                self.fill(db, record.stream.id).await?;
             }
         }
         Ok(())
@@ -107,13 +102,12 @@ impl<V: View> Sheet<V> {
     /// Folds in all that the log holds of one stream.
     pub async fn catch_up(
         &mut self,
-        store: &Store,
         db: &mut PgConnection,
         (id, tenant): &(Uuid, TenantId),
     ) -> Result<()> {
         self.streams.insert(*id, Stream::new(tenant.clone()));
         self.read_rows(db, &[*id]).await?;
-        self.fill(store, *id).await
+        self.fill(db, *id).await
     }
 
     /// Writes and closes the streams whose state is chosen, and parks those that are at fault.
@@ -178,9 +172,10 @@ impl<V: View> Sheet<V> {
         Ok(())
     }
 
-    async fn fill(&mut self, store: &Store, id: Uuid) -> Result<()> {
+    async fn fill(&mut self, db: &mut PgConnection, id: Uuid) -> Result<()> {
         let Some(stream) = self.streams.get_mut(&id) else { return Ok(()) };
-        let missed = store.read_streams(&stream.tenant, V::Event::STREAM, [(id, stream.version)]);
+        let known = [(id, stream.version)];
+        let missed = read_stream_pages(db, &stream.tenant, V::Event::STREAM, known, usize::MAX);
         missed.await?.iter().for_each(|record| stream.offer(record, &mut self.extra));
         stream.is_filled = true;
         Ok(())

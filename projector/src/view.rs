@@ -63,7 +63,7 @@ pub trait View: 'static {
 }
 
 type Done<'a> = BoxFuture<'a, Result<()>>;
-type Apply<T> = for<'a> fn(&'a Store, &'a mut PgConnection, &'a [T]) -> Done<'a>;
+type Apply<T> = for<'a> fn(&'a mut PgConnection, &'a [T]) -> Done<'a>;
 type Fill = for<'a> fn(&'a Store, &'a mut PgConnection, Position, Report<'a>) -> Done<'a>;
 
 /// A view as the runner sees it.
@@ -86,8 +86,8 @@ impl Projection {
             kind: V::Event::STREAM,
             tables: V::TABLES,
             shape: Uuid::new_v5(&Uuid::from_u128(V::REVISION.into()), V::TABLES.as_bytes()),
-            apply: |store, db, records| Box::pin(apply::apply::<V>(store, db, records)),
-            catch_up: |store, db, streams| Box::pin(apply::catch_up::<V>(store, db, streams)),
+            apply: |db, records| Box::pin(apply::apply::<V>(db, records)),
+            catch_up: |db, streams| Box::pin(apply::catch_up::<V>(db, streams)),
             fill: |store, db, end, report| Box::pin(rebuild::fill::<V>(store, db, end, report)),
         }
     }

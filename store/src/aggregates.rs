@@ -15,7 +15,7 @@ use uuid::Uuid;
 use crate::{
     Error, Record, Result, Store,
     cache::{Cache, Checked},
-    snapshots,
+    read_stream_pages, snapshots,
 };
 
 /// For this many streams, it is cheaper to ask what has changed than to ask about each.
@@ -171,7 +171,7 @@ impl Store {
         let turn = Box::pin(tokio::time::timeout(RECENT, self.aggregates.refreshing.lock())).await;
         let loaded = match recent() {
             Some(loaded) => Ok(loaded),
-            None => Box::pin(self.load(tenant, id)).await,
+            None => self.unless_lost(Box::pin(self.load(tenant, id))).await.flatten(),
         };
         drop(turn);
         loaded
@@ -212,7 +212,7 @@ impl Store {
             return Ok(vec![]);
         }
         let known: Vec<_> = ids.iter().map(|id| (id.uuid(), version_of(&states[id]))).collect();
-        let records = self.read_stream_pages(tenant, A::Event::STREAM, known, most).await?;
+        let records = read_stream_pages(self.pool(), tenant, A::Event::STREAM, known, most).await?;
         let latest = records.iter().max_by_key(|record| record.position);
         latest.into_iter().for_each(|record| self.database.health.witness(record.mark()));
         let mut unfinished = vec![];

@@ -43,7 +43,7 @@ pub use self::{
     history::History,
     inbox::Inbox,
     lease::Lease,
-    log::{Head, Personal},
+    log::{Head, Personal, read_stream_pages},
     mark::{Mark, NotAMark},
     record::Record,
     scan::Scan,

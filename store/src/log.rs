@@ -46,29 +46,17 @@ pub(crate) async fn page(
     Ok(records.into_iter().map(Arc::new).collect())
 }
 
-impl Store {
-    /// The events of each stream that come after its given version, stream by stream and in order.
-    pub async fn read_streams(
-        &self,
-        tenant: &TenantId,
-        kind: StreamKind,
-        after: impl IntoIterator<Item = (Uuid, Version)>,
-    ) -> Result<Vec<Record>> {
-        self.read_stream_pages(tenant, kind, after, usize::MAX).await
-    }
-
-    /// As [`Store::read_streams`], with at most so many events of each.
-    pub(crate) async fn read_stream_pages(
-        &self,
-        tenant: &TenantId,
-        kind: StreamKind,
-        after: impl IntoIterator<Item = (Uuid, Version)>,
-        most: usize,
-    ) -> Result<Vec<Record>> {
-        let (ids, versions): (Vec<Uuid>, Vec<i32>) =
-            after.into_iter().map(|(id, v)| (id, v.0)).unzip();
-        // The subqueries hide the arrays' length, or Postgres would plan each call anew.
-        let query = sqlx::query_as(
+/// As [`Store::read_streams`], with at most so many events of each, on a connection in hand.
+pub async fn read_stream_pages(
+    db: impl PgExecutor<'_>,
+    tenant: &TenantId,
+    kind: StreamKind,
+    after: impl IntoIterator<Item = (Uuid, Version)>,
+    most: usize,
+) -> Result<Vec<Record>> {
+    let (ids, versions): (Vec<Uuid>, Vec<i32>) = after.into_iter().map(|(id, v)| (id, v.0)).unzip();
+    // The subqueries hide the arrays' length, or Postgres would plan each call anew.
+    let query = sqlx::query_as(
             "SELECT later.*
              FROM unnest((SELECT $3::uuid[]), (SELECT $4::integer[])) AS known (id, version), LATERAL (
                  SELECT * FROM events
@@ -77,8 +65,19 @@ impl Store {
              ) AS later
              ORDER BY stream_id, later.version",
         );
-        let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
-        Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(self.pool()).await?)
+    let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
+    Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(db).await?)
+}
+
+impl Store {
+    /// The events of each stream that come after its given version, stream by stream and in order.
+    pub async fn read_streams(
+        &self,
+        tenant: &TenantId,
+        kind: StreamKind,
+        after: impl IntoIterator<Item = (Uuid, Version)>,
+    ) -> Result<Vec<Record>> {
+        read_stream_pages(self.pool(), tenant, kind, after, usize::MAX).await
     }
 
     /// The events of one kind of stream after one position and up to another, in order.

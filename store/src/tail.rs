@@ -8,6 +8,7 @@ use std::{
 
 use parking_lot::Mutex;
 use schema::{Position, StreamId};
+use sqlx::PgExecutor;
 use tokio::{
     sync::{Notify, watch},
     time,
@@ -58,9 +59,19 @@ impl Store {
 
     /// The events after a position, in order. There are none only at the log's head.
     pub async fn read_after(&self, after: Position, most: usize) -> Result<Vec<Arc<Record>>> {
+        self.read_after_on(self.pool(), after, most).await
+    }
+
+    /// For one who holds a connection. If all who do waited for a second, the pool would seize up.
+    pub async fn read_after_on(
+        &self,
+        db: impl PgExecutor<'_>,
+        after: Position,
+        most: usize,
+    ) -> Result<Vec<Arc<Record>>> {
         match self.tail.after(after, most) {
             Some(records) => Ok(records),
-            None => log::page(self.pool(), after, most).await,
+            None => log::page(db, after, most).await,
         }
     }
 

@@ -66,18 +66,23 @@ impl Share {
         }
         has_room
     }
-}
 
-impl Drop for Share {
-    fn drop(&mut self) {
+    pub fn give_back(&mut self) {
         if self.size > 0 {
             let mut ledger = self.pool.0.lock();
             ledger.free += self.size;
             match ledger.held_by(&self.tenant) - self.size {
                 0 => ledger.held.remove(&self.tenant),
-                held => ledger.held.insert(self.tenant.take(), held),
+                held => ledger.held.insert(self.tenant.clone(), held),
             };
+            self.size = 0;
         }
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.give_back();
     }
 }
 

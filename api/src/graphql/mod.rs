@@ -7,14 +7,15 @@ mod outline;
 mod reply;
 mod socket;
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use async_graphql::{
-    Request, Response, SDLExportOptions, Schema, SchemaBuilder, parser::types::OperationType,
+    Request, Response, SDLExportOptions, Schema, SchemaBuilder, Value, parser::types::OperationType,
 };
 use command::{Commands, intake::Intake, webhooks::Targets};
 use futures_util::{Stream, StreamExt, stream};
-use query::{Query, Reads, Result, Subscription};
+use query::{Problem, Query, Reads, Result, Subscription};
+use store::Store;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -53,6 +54,7 @@ pub struct Engine {
     /// The same but slower, for documents whose replies may be far larger than their data.
     metered: Schema<Query, Mutation, Subscription>,
     admission: Arc<Admission>,
+    store: Store,
     /// Apps send the same few documents again and again.
     documents: quick_cache::sync::Cache<String, Arc<Document>>,
 }
@@ -107,6 +109,7 @@ impl Engine {
             plain: schema().finish(),
             metered: schema().extension(Metering).finish(),
             admission,
+            store: reads.store,
             documents: quick_cache::sync::Cache::new(CACHED_DOCUMENTS),
         }
     }
@@ -159,7 +162,13 @@ impl Engine {
 
     pub fn execute(&self, operation: Operation) -> impl Future<Output = Reply> + Send + use<> {
         let schema = self.schema_for(&operation).clone();
-        async move { operation.finish.reply(schema.execute(operation.request).await) }
+        let store = self.store.clone();
+        async move {
+            match store.unless_lost(pin!(schema.execute(operation.request))).await {
+                Ok(response) => operation.finish.reply(response),
+                Err(lost) => Reply { data: Some(Value::Null), ..Problem::from(lost).into() },
+            }
+        }
     }
 
     /// The operation runs in a task of its own. If it ran only while its client was being served,

@@ -74,8 +74,12 @@ enum Step {
 impl Client {
     async fn serve(mut self, api: Arc<Api>) {
         let stopping = || Err(Close::with(close_code::RESTART, "the server is restarting"));
-        let ended = api.stopping.run_until_cancelled(self.converse(&api)).await;
-        let Err(Close(frame)) = ended.unwrap_or_else(stopping);
+        let ended = {
+            let conversation = pin!(api.stopping.run_until_cancelled(self.converse(&api)));
+            api.reads.store.unless_lost(conversation).await
+        };
+        let lost = |error| Some(Err(Problem::from(error).into()));
+        let Err(Close(frame)) = ended.unwrap_or_else(lost).unwrap_or_else(stopping);
         self.steps.clear();
         // Reading on answers the client's close frame, or waits for it. Hanging up sooner looks
         // like a broken connection, and may cost the client the code.

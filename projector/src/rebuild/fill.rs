@@ -33,7 +33,7 @@ pub async fn fill<V: View>(
         position = end_of(position);
         let page: Vec<Record> = (&mut next_page).await??;
         next_page = read_page(position);
-        sheet.fold(store, db, &Vec::from_iter(&page)).await?;
+        sheet.fold(db, &Vec::from_iter(&page)).await?;
         let writes_all = position == through || sheet.open_streams() > MAX_OPEN_STREAMS;
         sheet.write(db, if writes_all { |_| true } else { V::is_finished }).await?;
         gathered += page.len();

@@ -194,7 +194,7 @@ async fn step(
 ) -> Result<Position> {
     let end = head.min(Position(after.0 + PAGE as i64));
     let records = store.read_kind(view.kind, after, end).await?;
-    (view.apply)(store, transaction, &Vec::from_iter(records.into_iter().map(Arc::new))).await?;
+    (view.apply)(transaction, &Vec::from_iter(records.into_iter().map(Arc::new))).await?;
     Ok(end)
 }
 

@@ -38,9 +38,9 @@ const CONSUMER: &[(&str, &str)] = &[
     ("session.timeout.ms", "6000"),
     ("heartbeat.interval.ms", "1000"),
     ("topic.metadata.refresh.interval.ms", "5000"),
-    // No fetch while messages wait, and then a pause. Under load, a broker's work is mostly requests.
-    ("queued.min.messages", "1"),
-    ("fetch.queue.backoff.ms", "50"),
+    // Lowering `queued.min.messages` to save requests would starve some partitions.
+    ("queued.max.messages.kbytes", "16384"),
+    ("fetch.queue.backoff.ms", "10"),
 ];
 
 /// Where to begin a partition whose stored offset is missing, or is no longer in Kafka.
