@@ -25,7 +25,7 @@ struct Args {
     #[arg(long, value_name = "M", value_parser = minutes)]
     minutes: Option<Duration>,
     /// Orders a second
-    #[arg(long, value_name = "N", default_value_t = 125, value_parser = value_parser!(u32).range(1..=500))]
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=500))]
     rate: u32,
     /// How soon after a fault's end service must be normal
     #[arg(long, value_name = "SECONDS", default_value_t = 15)]

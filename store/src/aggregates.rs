@@ -208,11 +208,18 @@ impl Store {
         ids: &[IdOf<A>],
         most: usize,
     ) -> Result<Vec<IdOf<A>>> {
-        if ids.is_empty() {
-            return Ok(vec![]);
-        }
-        let known: Vec<_> = ids.iter().map(|id| (id.uuid(), version_of(&states[id]))).collect();
-        let records = read_stream_pages(self.pool(), tenant, A::Event::STREAM, known, most).await?;
+        let records = match *ids {
+            [] => vec![],
+            [id] if most == snapshots::EVERY as usize => {
+                let after = version_of(&states[&id]);
+                self.reader.read(tenant.clone(), A::Event::stream(id), after).await?
+            }
+            _ => {
+                let known: Vec<_> =
+                    ids.iter().map(|id| (id.uuid(), version_of(&states[id]))).collect();
+                read_stream_pages(self.pool(), tenant, A::Event::STREAM, known, most).await?
+            }
+        };
         let latest = records.iter().max_by_key(|record| record.position);
         latest.into_iter().for_each(|record| self.database.health.witness(record.mark()));
         let mut unfinished = vec![];

@@ -18,6 +18,7 @@ pub mod kafka;
 mod lease;
 mod log;
 mod mark;
+mod reader;
 mod record;
 pub mod refusals;
 mod scan;
@@ -33,7 +34,9 @@ use schema::{CodecError, StreamId, Version};
 use sqlx::PgPool;
 use uuid::Uuid;
 
-use self::{aggregates::Aggregates, appender::Appender, database::Database, tail::Tail};
+use self::{
+    aggregates::Aggregates, appender::Appender, database::Database, reader::Reader, tail::Tail,
+};
 pub use self::{
     aggregates::{Loaded, RECENT, fold_record},
     append::{Append, NewEvent, Outcome, StreamChange, append_in},
@@ -72,6 +75,8 @@ pub enum Error {
     /// It may still land. Its retry will then find that it has nothing to add.
     #[error("an append was not confirmed: {0}")]
     Unconfirmed(String),
+    #[error("a stream could not be read: {0}")]
+    Unread(String),
     #[error("an event has more than {most} bytes")]
     TooLarge { most: usize },
     #[error("another node has taken over {0}")]
@@ -103,6 +108,7 @@ pub struct Store {
     log_id: Uuid,
     appender: Appender,
     tail: Arc<Tail>,
+    reader: Reader,
     aggregates: Arc<Aggregates>,
     archive: Option<archive::Archive>,
 }
@@ -115,7 +121,16 @@ impl Store {
         let log_id = log_id.fetch_one(&database.pool).await?;
         let tail = Tail::start(database.clone(), head.position);
         let appender = Appender::start(database.clone(), tail.clone());
-        Ok(Store { database, log_id, appender, tail, aggregates: Arc::default(), archive: None })
+        let reader = Reader::start(&database);
+        Ok(Store {
+            reader,
+            database,
+            log_id,
+            appender,
+            tail,
+            aggregates: Arc::default(),
+            archive: None,
+        })
     }
 
     pub fn pool(&self) -> &PgPool {

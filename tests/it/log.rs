@@ -126,6 +126,25 @@ async fn a_load_of_many_cached_streams_misses_no_change_made_by_any_node() {
 }
 
 #[tokio::test]
+async fn a_crowd_of_loads_gets_each_its_own_stream_and_leaves_the_pool_to_others() {
+    let database = Database::create().await;
+    let (writer, store) =
+        (Store::open(database.url()).await.unwrap(), Store::open(database.url()).await.unwrap());
+    let ids: Vec<_> = (0..500).map(ShipperId::from_u128).collect();
+    writer
+        .append(append(ids.iter().step_by(2).map(|id| registration(*id)).collect()))
+        .await
+        .unwrap();
+
+    let tenant = TENANT.into();
+    let loads = join_all(ids.iter().map(|id| store.load::<Shipper>(&tenant, *id))).await;
+    for (n, (loaded, id)) in loads.into_iter().zip(ids).enumerate() {
+        assert_eq!(loaded.unwrap().map(|it| it.id), (n % 2 == 0).then_some(id));
+    }
+    assert!(store.pool().size() <= 8, "{} connections", store.pool().size());
+}
+
+#[tokio::test]
 async fn in_a_new_database_a_stream_is_not_found_by_reading_its_whole_tenant() {
     let database = Database::create().await;
     let store = Store::open(database.url()).await.unwrap();
