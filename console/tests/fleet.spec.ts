@@ -27,11 +27,13 @@ test("a vehicle's day shows its trips, stops and alerts, and plays back", async 
 
   const page = await open(business.link("dispatcher", "desk", "/fleet"));
   await page.getByLabel("Day").fill(day);
+  // Trips, alerts and positions are read apart, so one reading may find some of them and not the rest.
   await expect(async () => {
     await button(page, "Refresh").click();
     await expect(button(page, /^Trip, 6\.\d km/)).toHaveCount(2, { timeout: 1000 });
+    await expect(button(page, /^Refuel/)).toBeVisible({ timeout: 1000 });
+    await expect(page.getByRole("img", { name: "Fuel over time" })).toBeVisible({ timeout: 1000 });
   }).toPass();
-  await expect(page.getByRole("img", { name: "Fuel over time" })).toBeVisible();
   await button(page, /^Refuel/).click();
   await expect(page.getByRole("slider")).toHaveAttribute("aria-valuetext", /^09:1/);
   await inspect(page, "fleet-day");
