@@ -1,13 +1,12 @@
 //! Accepts connections, and lets none of them hang. Phones vanish without closing theirs.
 
-use std::{io, pin::pin, time::Duration};
+use std::{io, net::IpAddr, pin::pin, time::Duration};
 
 use axum::{
     Router,
-    extract::{ConnectInfo, Request},
+    extract::Request,
     http::{StatusCode, header},
-    middleware::Next,
-    response::{IntoResponse, Response},
+    response::IntoResponse,
     serve::Listener,
 };
 use hyper::{
@@ -19,8 +18,13 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
-use tokio::net::{TcpListener, TcpStream};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    time::timeout,
+};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::observe::observe;
 
 /// For a request's headers to arrive, idle time included. Proxies usually give up after a minute,
 /// and it is better that they do so first.
@@ -29,6 +33,10 @@ const HEADERS_WITHIN: Duration = Duration::from_secs(75);
 const ANSWER_WITHIN: Duration = Duration::from_secs(120);
 /// With the URL. A connection holds this much before anyone knows whose it is.
 const MAX_HEADER_BYTES: usize = 64 << 10;
+
+/// The other end of a request's connection.
+#[derive(Clone, Copy)]
+pub struct Peer(pub IpAddr);
 
 /// Until `stopping`. Each connection then finishes its request and closes.
 pub async fn accept(
@@ -42,8 +50,15 @@ pub async fn accept(
     {
         let (routes, stopping) = (TowerToHyperService::new(routes.clone()), stopping.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
-            request.extensions_mut().insert(ConnectInfo(peer));
-            routes.call(request)
+            request.extensions_mut().insert(Peer(peer.ip()));
+            observe(request, &|request| {
+                let answer = routes.call(request);
+                async {
+                    let too_slow = (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]);
+                    let answer = timeout(ANSWER_WITHIN, answer).await;
+                    answer.unwrap_or_else(|_| Ok(too_slow.into_response()))
+                }
+            })
         });
         tasks.spawn(async move {
             if let Err(error) = tune(&socket) {
@@ -73,10 +88,4 @@ fn tune(socket: &TcpStream) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     socket2::SockRef::from(socket).set_tcp_user_timeout(Some(Duration::from_secs(60)))?;
     socket.set_nodelay(true)
-}
-
-pub async fn answer_in_time(request: Request, next: Next) -> Response {
-    let too_slow =
-        |_| (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]).into_response();
-    tokio::time::timeout(ANSWER_WITHIN, next.run(request)).await.unwrap_or_else(too_slow)
 }

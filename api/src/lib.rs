@@ -13,16 +13,16 @@ mod observe;
 mod rest;
 
 use std::{
-    net::{IpAddr, SocketAddr},
+    convert::Infallible,
+    net::{IpAddr, Ipv4Addr},
     sync::Arc,
     time::Duration,
 };
 
 use axum::{
     Router,
-    extract::{ConnectInfo, FromRequestParts},
+    extract::FromRequestParts,
     http::{HeaderName, HeaderValue, Method, header, request::Parts},
-    middleware,
     routing::get,
 };
 use command::{Commands, Rate, intake::Intake, webhooks::Targets};
@@ -32,7 +32,7 @@ use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
-use self::{access::Gate, admission::Admission, graphql::Engine};
+use self::{access::Gate, admission::Admission, connections::Peer, graphql::Engine};
 pub use self::{
     access::{Claims, Provider, ProviderError, Signer, SignerError},
     console::MapStyle,
@@ -110,12 +110,13 @@ pub fn serve(
         .route("/graphql", get(graphql::get).post(graphql::post))
         .nest("/api", rest::routes())
         .nest("/ingest", ingest::routes())
-        .merge(health)
-        .layer(middleware::from_fn(connections::answer_in_time))
-        .layer(middleware::from_fn(observe::observe))
-        .layer(cors(config.cors_origins))
-        .with_state(Arc::new(api))
-        .fallback_service(console::routes(config.map_style));
+        .merge(health);
+    let routes = match config.cors_origins.is_empty() {
+        true => routes,
+        false => routes.layer(cors(config.cors_origins)),
+    };
+    let routes =
+        routes.with_state(Arc::new(api)).fallback_service(console::routes(config.map_style));
     Box::pin(async move {
         connections::accept(listener, routes, &sockets, &stopping).await;
         sockets.close();
@@ -142,25 +143,28 @@ fn cors(origins: Vec<HeaderValue>) -> CorsLayer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct ClientIp(IpAddr);
 
-impl FromRequestParts<Arc<Api>> for ClientIp {
-    type Rejection = axum::extract::rejection::ExtensionRejection;
-
-    async fn from_request_parts(
-        parts: &mut Parts,
-        api: &Arc<Api>,
-    ) -> Result<Self, Self::Rejection> {
-        let ConnectInfo(peer) = ConnectInfo::<SocketAddr>::from_request_parts(parts, api).await?;
+impl ClientIp {
+    fn of(request: &Parts, api: &Api) -> ClientIp {
         // The last entry is the one that the trusted proxy added. The client can write the others.
         let named = api
             .client_ip_header
             .as_ref()
-            .and_then(|name| parts.headers.get_all(name).iter().next_back());
+            .and_then(|name| request.headers.get_all(name).iter().next_back());
         let named =
             named.and_then(|value| value.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
-        Ok(ClientIp(match named.unwrap_or(peer.ip()).to_canonical() {
+        let peer = request.extensions.get().map(|Peer(address)| *address);
+        ClientIp(match named.or(peer).unwrap_or(Ipv4Addr::UNSPECIFIED.into()).to_canonical() {
             // One household has a whole /64.
             IpAddr::V6(address) => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
             address => address,
-        }))
+        })
+    }
+}
+
+impl FromRequestParts<Arc<Api>> for ClientIp {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Infallible> {
+        Ok(ClientIp::of(parts, api))
     }
 }

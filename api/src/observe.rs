@@ -1,35 +1,40 @@
 //! Gives each request its correlation id, and records how it went.
 
-use std::time::Instant;
+use std::{convert::Infallible, time::Instant};
 
 use axum::{
-    extract::Request,
-    http::{HeaderName, HeaderValue},
-    middleware::Next,
+    http::{HeaderName, HeaderValue, Request},
     response::Response,
 };
+use futures_util::TryFutureExt;
+use hyper::body::Incoming;
 use schema::{CorrelationId, Id};
 use uuid::Uuid;
 
 pub const CORRELATION: HeaderName = HeaderName::from_static("x-correlation-id");
 
-pub async fn observe(request: Request, next: Next) -> Response {
+/// Not a middleware, which would box and clone its way through every request.
+pub fn observe<F: Future<Output = Result<Response, Infallible>>>(
+    request: Request<Incoming>,
+    answer: &dyn Fn(Request<Incoming>) -> F,
+) -> impl Future<Output = F::Output> + use<F> {
     let (began, route) = (Instant::now(), route(request.uri().path()));
     // Only a UUID is taken, since it goes into events and logs, where nothing personal may be.
     let given =
         request.headers().get(CORRELATION).and_then(|id| CorrelationId::parse(id.to_str().ok()?));
     let correlation = given.unwrap_or_else(CorrelationId::generate);
-    let mut response = store::correlation::scope(correlation, next.run(request)).await;
-
-    let (status, took) = (response.status().as_u16(), began.elapsed());
-    metrics::histogram!("waybill_request_seconds", "route" => route, "status" => class(status))
-        .record(took);
-    tracing::info!(%correlation, route, status, ms = took.as_secs_f64() * 1e3, "a request was answered");
-    let id = HeaderValue::from_str(
-        correlation.uuid().as_hyphenated().encode_lower(&mut Uuid::encode_buffer()),
-    );
-    response.headers_mut().extend(id.map(|id| (CORRELATION, id)));
-    response
+    store::correlation::scope(correlation, answer(request)).map_ok(move |mut response| {
+        let (status, took) = (response.status().as_u16(), began.elapsed());
+        metrics::histogram!("waybill_request_seconds", "route" => route, "status" => class(status))
+            .record(took);
+        let ms = took.as_secs_f64() * 1e3;
+        tracing::info!(%correlation, route, status, ms, "a request was answered");
+        let id = HeaderValue::from_str(
+            correlation.uuid().as_hyphenated().encode_lower(&mut Uuid::encode_buffer()),
+        );
+        response.headers_mut().extend(id.map(|id| (CORRELATION, id)));
+        response
+    })
 }
 
 /// Never the URL itself, which may hold a tracker's key.

@@ -32,7 +32,7 @@ use crate::{Result, map::Map};
 const FIXES_PER_MESSAGE: usize = 5_000;
 /// Eight seconds of a large city. Past this, best-effort fixes are shed.
 const MAX_WAITING_FIXES: usize = 100_000;
-const GATHER: Duration = Duration::from_millis(50);
+const GATHER: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(1);
 /// Each day is a table, and one transaction of Postgres can lock only a few thousand.
 const MAX_DAYS_IN_POSTGRES: usize = 2_000;

@@ -12,6 +12,7 @@ use redis::{
     AsyncConnectionConfig, Client, Cmd, Pipeline, RedisFuture, RedisResult, Value,
     aio::{ConnectionLike, MultiplexedConnection},
 };
+use tokio::runtime::Handle;
 
 use crate::TIMEOUT;
 
@@ -22,6 +23,8 @@ pub struct Link(Arc<Shared>);
 
 struct Shared {
     client: Client,
+    /// The connection is always served by these threads, whichever notice that it is lost.
+    runtime: Handle,
     /// While there is none, one task is looking for it.
     connection: Mutex<Option<Arc<MultiplexedConnection>>>,
 }
@@ -31,7 +34,7 @@ impl Link {
     pub async fn open(client: Client) -> (Link, RedisResult<()>) {
         let first = connect(&client).await;
         let connection = Mutex::new(first.as_ref().ok().cloned().map(Arc::new));
-        let link = Link(Arc::new(Shared { client, connection }));
+        let link = Link(Arc::new(Shared { client, runtime: Handle::current(), connection }));
         if first.is_err() {
             tokio::spawn(reconnect(Arc::downgrade(&link.0)));
         }
@@ -54,7 +57,7 @@ impl Link {
             && self.0.connection.lock().take_if(|present| Arc::ptr_eq(present, used)).is_some()
         {
             tracing::warn!(%error, "lost Redis");
-            tokio::spawn(reconnect(Arc::downgrade(&self.0)));
+            self.0.runtime.spawn(reconnect(Arc::downgrade(&self.0)));
         }
         outcome
     }

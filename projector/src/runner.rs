@@ -13,7 +13,6 @@ use sqlx::PgConnection;
 use store::{
     Store,
     kafka::{Batch, Feed, Kafka, WhenLost, cloud_event},
-    let_batch_grow,
 };
 use tokio::time;
 use uuid::Uuid;
@@ -72,7 +71,7 @@ pub async fn run_from_kafka(store: &Store, kafka: &Kafka, view: &Projection) -> 
             note_progress(store, view).await?;
             noted = Instant::now();
         }
-        let_batch_grow(size, MAX_BATCH).await;
+        store.let_batch_grow(size, MAX_BATCH, view.max_pause).await;
     }
 }
 
@@ -114,7 +113,7 @@ async fn follow_log(store: &Store, view: &Projection, length: Duration) -> Resul
         && time::timeout(left, store.grows_past(position)).await.is_ok()
     {
         let before = std::mem::replace(&mut position, step(store, view).await?);
-        let_batch_grow((position.0 - before.0) as usize, MAX_BATCH).await;
+        store.let_batch_grow((position.0 - before.0) as usize, MAX_BATCH, view.max_pause).await;
     }
     Ok(())
 }

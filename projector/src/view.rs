@@ -1,6 +1,6 @@
 //! What a view is: tables, and a fold that fills them.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use domain::{Aggregate, Versioned};
 use futures_util::future::BoxFuture;
@@ -30,6 +30,8 @@ pub trait View: 'static {
     const TABLES: &'static str;
     /// Raise it to have the view rebuilt when only its fold or state has changed.
     const REVISION: u32;
+    /// How long it may let events gather when there are many.
+    const MAX_PAUSE: Duration = Duration::from_millis(200);
 
     type Event: Event;
     type State: Serialize + DeserializeOwned + Send + Sync;
@@ -74,6 +76,7 @@ pub struct Projection {
     pub(crate) tables: &'static str,
     /// Differs whenever rows written by one release would be wrong for another.
     pub(crate) shape: Uuid,
+    pub(crate) max_pause: Duration,
     pub(crate) apply: Apply<Arc<Record>>,
     pub(crate) catch_up: Apply<(Uuid, TenantId)>,
     pub(crate) fill: Fill,
@@ -86,6 +89,7 @@ impl Projection {
             kind: V::Event::STREAM,
             tables: V::TABLES,
             shape: Uuid::new_v5(&Uuid::from_u128(V::REVISION.into()), V::TABLES.as_bytes()),
+            max_pause: V::MAX_PAUSE,
             apply: |db, records| Box::pin(apply::apply::<V>(db, records)),
             catch_up: |db, streams| Box::pin(apply::catch_up::<V>(db, streams)),
             fill: |store, db, end, report| Box::pin(rebuild::fill::<V>(store, db, end, report)),

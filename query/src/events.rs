@@ -1,10 +1,13 @@
 //! The log itself, from a cursor, for consumers who have no Kafka.
 
-use async_graphql::{Context, Object, SimpleObject, Subscription, Value, scalar};
+use async_graphql::{
+    Context, InputValueError, InputValueResult, Name, Object, Scalar, ScalarType, SimpleObject,
+    Subscription, Value,
+};
+use async_graphql_value::RAW_VALUE_TOKEN;
 use async_stream::try_stream;
 use domain::{Rejection, permission::Action};
 use futures_util::{StreamExt, stream::BoxStream};
-use serde::{Deserialize, Serialize};
 use store::{Mark, Record, Store, kafka::cloud_event};
 
 use crate::{
@@ -15,18 +18,26 @@ use crate::{
 /// What one event adds to a request's cost.
 const EVENT_COST: usize = 40;
 
-#[derive(Serialize, Deserialize)]
-pub struct CloudEvent(Value);
-scalar!(
-    CloudEvent,
-    "CloudEvent",
-    "An event as the Kafka topics carry it: a CloudEvents 1.0 JSON object."
-);
+/// As JSON.
+pub struct CloudEvent(String);
+
+/// An event as the Kafka topics carry it: a CloudEvents 1.0 JSON object.
+#[Scalar]
+impl ScalarType for CloudEvent {
+    fn parse(value: Value) -> InputValueResult<Self> {
+        Err(InputValueError::expected_type(value))
+    }
+
+    /// The library writes an object of this shape as the JSON in it, so no event is taken apart.
+    fn to_value(&self) -> Value {
+        Value::Object([(Name::new(RAW_VALUE_TOKEN), self.0.as_str().into())].into())
+    }
+}
 
 impl CloudEvent {
     fn of(record: &Record) -> Result<CloudEvent> {
-        let json = cloud_event::encode(record);
-        json.and_then(|json| serde_json::from_slice(&json)).map_err(Problem::unavailable)
+        let json = cloud_event::encode(record).map_err(Problem::unavailable)?;
+        String::from_utf8(json).map(CloudEvent).map_err(Problem::unavailable)
     }
 }
 

@@ -32,18 +32,19 @@ pub use self::{
 /// A read by id is never older than the last reply. Lists may trail by the views' lag.
 #[derive(Default, MergedObject)]
 pub struct Query(
-    order::OrderQuery,
-    restaurant::RestaurantQuery,
-    shipper::ShipperQuery,
+    // The library looks for a field from the last of these to the first, so the busiest come last.
+    privacy::PrivacyQuery,
+    webhooks::WebhookQuery,
+    projections::ProjectionQuery,
+    access::AccessQuery,
     analytics::AnalyticsQuery,
     events::EventQuery,
+    viewer::ViewerQuery,
     dispatch::DispatchQuery,
     fleet::FleetQuery,
-    access::AccessQuery,
-    viewer::ViewerQuery,
-    projections::ProjectionQuery,
-    webhooks::WebhookQuery,
-    privacy::PrivacyQuery,
+    shipper::ShipperQuery,
+    restaurant::RestaurantQuery,
+    order::OrderQuery,
 );
 
 /// Each begins with the current state, and ends when the caller's right to see it does.

@@ -15,6 +15,7 @@ mod trace;
 mod verify;
 
 use clap::{Parser, Subcommand};
+use futures_util::future::LocalBoxFuture;
 
 #[derive(Debug, Parser)]
 #[command(version, about)]
@@ -52,8 +53,15 @@ enum Command {
 }
 
 impl Cli {
-    pub async fn run(self) -> anyhow::Result<()> {
-        match self.command {
+    /// Boxed, so that the library holds its code and the binary only links it.
+    pub fn run(self) -> LocalBoxFuture<'static, anyhow::Result<()>> {
+        Box::pin(self.command.run())
+    }
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<()> {
+        match self {
             Command::Serve(args) => serve::run(args).await,
             Command::Dev(args) => dev::run(args).await,
             Command::Demo(args) => demo::run(args).await,

@@ -1,9 +1,12 @@
 //! Work that never ends, and is started again whenever it fails.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, io};
 
 use store::Store;
-use tokio::time;
+use tokio::{
+    runtime::{Handle, Runtime},
+    task, time,
+};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::RESTART_PAUSE;
@@ -11,13 +14,23 @@ use super::RESTART_PAUSE;
 /// Dropping it stops the work.
 pub struct Background {
     store: Store,
+    /// Taken only when it stops.
+    runtime: Option<Runtime>,
+    pub threads: Handle,
     pub tasks: TaskTracker,
     pub stopping: CancellationToken,
 }
 
 impl Background {
-    pub fn new(store: Store) -> Background {
-        Background { store, tasks: TaskTracker::new(), stopping: CancellationToken::new() }
+    pub fn new(store: Store) -> io::Result<Background> {
+        let runtime = store::background::runtime()?;
+        Ok(Background {
+            store,
+            threads: runtime.handle().clone(),
+            runtime: Some(runtime),
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        })
     }
 
     pub fn keep<S, F>(&self, name: &'static str, with: S, work: impl Fn(S) -> F + Send + 'static)
@@ -25,8 +38,21 @@ impl Background {
         S: Clone + Send + 'static,
         F: Future<Output = store::Result<Infallible>> + Send,
     {
+        self.keep_on(&self.threads, name, with, work);
+    }
+
+    pub fn keep_on<S, F>(
+        &self,
+        threads: &Handle,
+        name: &'static str,
+        with: S,
+        work: impl Fn(S) -> F + Send + 'static,
+    ) where
+        S: Clone + Send + 'static,
+        F: Future<Output = store::Result<Infallible>> + Send,
+    {
         let store = self.store.clone();
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+        let attempts = self.stopping.clone().run_until_cancelled_owned(async move {
             loop {
                 let attempt = work(with.clone());
                 let Err(error) = store.unless_lost(attempt).await.flatten();
@@ -34,12 +60,23 @@ impl Background {
                 tracing::warn!(work = name, %error, "stopped, and starts again");
                 time::sleep(RESTART_PAUSE).await;
             }
-        }));
+        });
+        self.tasks.spawn_on(attempts, threads);
+    }
+
+    /// Waits also for the consumers to leave their groups, which they do on the runtime's threads.
+    pub async fn stop(&mut self) -> Result<(), task::JoinError> {
+        self.stopping.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        let runtime = self.runtime.take();
+        task::spawn_blocking(move || drop(runtime)).await
     }
 }
 
 impl Drop for Background {
     fn drop(&mut self) {
         self.stopping.cancel();
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }

@@ -8,10 +8,10 @@ use std::{net::SocketAddr, time::Duration};
 use anyhow::{Context, bail};
 use api::{Monitor, Signer};
 use command::{Commands, intake::Intake};
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::LocalBoxFuture};
 use query::Reads;
 use store::{Clock, History, Inbox, Store, kafka};
-use tokio::{net::TcpListener, task::JoinSet, time};
+use tokio::{net::TcpListener, runtime::Handle, task::JoinSet, time};
 use tokio_util::sync::CancellationToken;
 use worker::{
     Jobs, Tools,
@@ -69,7 +69,17 @@ pub struct Node {
 }
 
 impl Node {
-    pub async fn start(
+    /// The future is boxed so that it is compiled here, and not again in each crate that polls it.
+    pub fn start<'a>(
+        settings: &'a Settings,
+        roles: &'a [Role],
+        listen: SocketAddr,
+        clock: Clock,
+    ) -> LocalBoxFuture<'a, anyhow::Result<Node>> {
+        Box::pin(Node::wire(settings, roles, listen, clock))
+    }
+
+    async fn wire(
         settings: &Settings,
         roles: &[Role],
         listen: SocketAddr,
@@ -94,7 +104,7 @@ impl Node {
             true => Some(bind(listen, "--listen").await?),
             false => None,
         };
-        let background = Background::new(store.clone());
+        let background = Background::new(store.clone()).context("cannot start threads")?;
         if store.head().await? <= SHORT_LOG {
             projector::ensure_views(&store).await.context("cannot build the views")?;
         } else {
@@ -123,7 +133,12 @@ impl Node {
             metrics_address: None,
             intake: intake.clone(),
             reads: reads.clone(),
-            jobs: Jobs::new(store.clone(), background.tasks.clone(), background.stopping.clone()),
+            jobs: Jobs::new(
+                store.clone(),
+                background.threads.clone(),
+                background.tasks.clone(),
+                background.stopping.clone(),
+            ),
             background,
             stop_serving: CancellationToken::new(),
             vital: JoinSet::new(),
@@ -194,8 +209,8 @@ impl Node {
         }
         if let Some(listener) = listener {
             node.background.tasks.spawn(intake.clone().forward(node.background.stopping.clone()));
-            node.background
-                .keep("subscriptions", reads.clone(), |reads| async move { reads.fan_out().await });
+            let fan_out = |reads: Reads| async move { reads.fan_out().await };
+            node.background.keep_on(&Handle::current(), "subscriptions", reads.clone(), fan_out);
             let serving =
                 api::serve(listener, config, reads, commands, intake, node.stop_serving.clone());
             node.vital.spawn(serving.map(Ok));
@@ -241,9 +256,7 @@ impl Node {
     pub async fn stop(mut self) -> anyhow::Result<()> {
         self.stop_serving.cancel();
         let drained = time::timeout(DRAIN, std::mem::take(&mut self.vital).join_all()).await;
-        self.background.stopping.cancel();
-        self.background.tasks.close();
-        self.background.tasks.wait().await;
+        self.background.stop().await?;
         if drained.is_err() {
             tracing::warn!("some connections were cut off");
         }

@@ -10,7 +10,8 @@ use tokio::time::timeout;
 
 use crate::{Error, Mark, Result, watchdog::Health};
 
-const POOL_SIZE: u32 = 16;
+/// Of each of the two.
+const POOL_SIZE: u32 = 12;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A connection used more recently than this is trusted without a round trip.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -33,6 +34,7 @@ const SESSION: &str = "
 #[derive(Clone)]
 pub struct Database {
     pub pool: PgPool,
+    pub background_pool: PgPool,
     pub health: Arc<Health>,
 }
 
@@ -49,7 +51,8 @@ impl Database {
         let health =
             Arc::new(Health::new(if head.is_in(&mut first).await? { head } else { Mark::START }));
         first.close().await?;
-        Ok((Database { pool: pool(options, &health), health }, head))
+        let [pool, background_pool] = [(); 2].map(|()| pool(options.clone(), &health));
+        Ok((Database { pool, background_pool, health }, head))
     }
 
     /// A connection outside the pool.

@@ -5,6 +5,7 @@ mod append;
 mod appender;
 pub mod archive;
 mod audit;
+pub mod background;
 mod cache;
 mod clock;
 pub mod correlation;
@@ -50,7 +51,6 @@ pub use self::{
     mark::{Mark, NotAMark},
     record::Record,
     scan::Scan,
-    tail::let_batch_grow,
     tenant_log::TenantPage,
 };
 
@@ -101,7 +101,7 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A node's handle on the log. Clones share one pool, one appender, one tail and one cache.
+/// A node's handle on the log. Clones share its connections, one appender, one tail and one cache.
 #[derive(Clone)]
 pub struct Store {
     database: Database,
@@ -133,8 +133,9 @@ impl Store {
         })
     }
 
+    /// The one for the calling thread, since a connection is served by the threads that opened it.
     pub fn pool(&self) -> &PgPool {
-        &self.database.pool
+        if background::is_here() { &self.database.background_pool } else { &self.database.pool }
     }
 
     /// A connection outside the pool, for work that changes its session or holds it for long.

@@ -49,7 +49,7 @@ impl Reader {
     }
 }
 
-async fn run(Database { pool, health }: Database, queue: Arc<Mutex<mpsc::Receiver<Waiting>>>) {
+async fn run(Database { pool, health, .. }: Database, queue: Arc<Mutex<mpsc::Receiver<Waiting>>>) {
     let mut batch = vec![];
     while queue.lock().await.recv_many(&mut batch, MAX_BATCH).await > 0 {
         let mut found = health.unless_lost(read(&pool, &batch)).await.flatten();

@@ -23,7 +23,6 @@ const PAGE: usize = 2_000;
 const MAX_BYTES: usize = 32 << 20;
 const BUSY_BATCH: usize = 16;
 const PAUSE_PER_EVENT: Duration = Duration::from_millis(2);
-const MAX_PAUSE: Duration = Duration::from_millis(200);
 
 pub struct Tail {
     recent: Mutex<Recent>,
@@ -84,13 +83,14 @@ impl Store {
         }
         Ok(Position(head))
     }
-}
 
-/// For a follower to call between batches. Under load it waits a little, since a larger batch costs
-/// less for each event. One that is idle or behind does not wait.
-pub async fn let_batch_grow(last_size: usize, most: usize) {
-    if (BUSY_BATCH..most).contains(&last_size) {
-        time::sleep(MAX_PAUSE.min(PAUSE_PER_EVENT * last_size as u32)).await;
+    /// For a follower to call between batches. Under load it waits a little, since a larger batch
+    /// costs less for each event. One that is idle or behind does not wait.
+    pub async fn let_batch_grow(&self, last_size: usize, most: usize, longest: Duration) {
+        if (BUSY_BATCH..most).contains(&last_size) {
+            let half_full = self.grows_past(Position(self.seen().0 + most as i64 / 2));
+            _ = time::timeout(longest.min(PAUSE_PER_EVENT * last_size as u32), half_full).await;
+        }
     }
 }
 
@@ -159,7 +159,7 @@ fn size(record: &Record) -> usize {
     size_of::<Record>() + record.payload.data.get().len()
 }
 
-async fn poll(tail: Weak<Tail>, Database { pool, health }: Database, is_behind: Arc<Notify>) {
+async fn poll(tail: Weak<Tail>, Database { pool, health, .. }: Database, is_behind: Arc<Notify>) {
     while let Some(tail) = tail.upgrade() {
         let end = *tail.end.borrow();
         let pause = match health.unless_lost(log::page(&pool, end, PAGE)).await.flatten() {

@@ -9,6 +9,7 @@ use live::Live;
 use schema::TenantId;
 use store::{Clock, Store};
 use tokio::{
+    runtime::Handle,
     sync::{mpsc, oneshot},
     time,
 };
@@ -66,21 +67,27 @@ pub trait Job: Send + 'static {
 /// The jobs that a node runs.
 pub struct Jobs {
     store: Store,
+    threads: Handle,
     tasks: TaskTracker,
     stopping: CancellationToken,
     nudges: Vec<mpsc::Sender<oneshot::Sender<()>>>,
 }
 
 impl Jobs {
-    pub fn new(store: Store, tasks: TaskTracker, stopping: CancellationToken) -> Jobs {
-        Jobs { store, tasks, stopping, nudges: vec![] }
+    pub fn new(
+        store: Store,
+        threads: Handle,
+        tasks: TaskTracker,
+        stopping: CancellationToken,
+    ) -> Jobs {
+        Jobs { store, threads, tasks, stopping, nudges: vec![] }
     }
 
     pub fn start<J: Job>(&mut self, mut job: J) {
         let (nudge, mut nudged) = mpsc::channel::<oneshot::Sender<()>>(1);
         self.nudges.push(nudge);
         let store = self.store.clone();
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+        let rounds = self.stopping.clone().run_until_cancelled_owned(async move {
             loop {
                 let waiter = tokio::select! {
                     Some(waiter) = nudged.recv() => Some(waiter),
@@ -93,7 +100,8 @@ impl Jobs {
                 }
                 drop(waiter);
             }
-        }));
+        });
+        self.tasks.spawn_on(rounds, &self.threads);
     }
 
     /// Has every job do a round now, and waits for them. This is how a manual clock is kept in step.

@@ -139,7 +139,8 @@ impl Gate {
         let header = jsonwebtoken::decode_header(token).map_err(invalid_token)?;
         match &self.provider {
             Some(provider) if header.alg != Algorithm::HS256 => {
-                Ok(Arc::new(provider.verify(token, &header).await?.session()?))
+                // Boxed, or every request would make room for a fetch of the provider's keys.
+                Ok(Arc::new(Box::pin(provider.verify(token, &header)).await?.session()?))
             }
             _ => {
                 let session =

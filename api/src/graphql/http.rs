@@ -6,10 +6,10 @@ use async_graphql::{Name, Request, Value, Variables, parser::types::OperationTyp
 use axum::{
     body::{Body, Bytes},
     extract::{
-        Query, State, WebSocketUpgrade, rejection::QueryRejection,
+        Query, Request as HttpRequest, State, WebSocketUpgrade, rejection::QueryRejection,
         ws::rejection::WebSocketUpgradeRejection,
     },
-    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use query::{Problem, Result};
@@ -50,26 +50,23 @@ pub struct UrlParameters {
     variables: Option<String>,
 }
 
-pub async fn post(
-    State(api): State<Arc<Api>>,
-    from: ClientIp,
-    headers: HeaderMap,
-    body: Body,
-) -> Response {
+pub async fn post(State(api): State<Arc<Api>>, request: HttpRequest) -> Response {
+    let (head, body) = request.into_parts();
     // Any other type could be sent by a form on another site.
     let parameters =
-        |body: &[u8]| rest::require_json(&headers).and_then(|()| rest::parse_json(body));
-    respond(&headers, run(&api, &headers, from, Method::POST, body, parameters).await)
+        |body: &[u8]| rest::require_json(&head.headers).and_then(|()| rest::parse_json(body));
+    respond(&head.headers, run(&api, &head, body, parameters).await)
 }
 
 pub async fn get(
     State(api): State<Arc<Api>>,
-    from: ClientIp,
-    headers: HeaderMap,
     upgrade: std::result::Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
     url: std::result::Result<Query<UrlParameters>, QueryRejection>,
+    request: HttpRequest,
 ) -> Response {
+    let (head, _) = request.into_parts();
     if let Ok(upgrade) = upgrade {
+        let from = ClientIp::of(&head, &api);
         return socket::accept(api, upgrade, from);
     }
     let parameters = |_: &[u8]| {
@@ -83,19 +80,18 @@ pub async fn get(
             _extensions: None,
         })
     };
-    respond(&headers, run(&api, &headers, from, Method::GET, Body::empty(), parameters).await)
+    respond(&head.headers, run(&api, &head, Body::empty(), parameters).await)
 }
 
 /// An error is a refusal of the HTTP request, and has its own status whatever the client accepts.
 async fn run(
     api: &Api,
-    headers: &HeaderMap,
-    from: ClientIp,
-    method: Method,
+    head: &Parts,
     body: Body,
     parameters: impl FnOnce(&[u8]) -> Result<Parameters>,
 ) -> Result<Reply> {
-    let session = api.gate.admit_request(headers, from).await;
+    let from = ClientIp::of(head, api);
+    let session = api.gate.admit_request(&head.headers, from).await;
     // The body is read also for a bad token. Left unread, it would cost the client its connection.
     let tenant = session.iter().flatten().next().map(|session| &session.caller.tenant);
     let admitted = api.admission.admit(tenant, body, MAX_REQUEST_BYTES).await;
@@ -105,10 +101,11 @@ async fn run(
         Ok(operation) => operation,
         Err(problem) => return Ok(problem.into()),
     };
-    if method == Method::GET && operation.kind == Some(OperationType::Mutation) {
+    if head.method != Method::POST && operation.kind == Some(OperationType::Mutation) {
         return Err(Problem::new("INVALID_INPUT", 405, "a mutation must be sent by POST"));
     }
-    Ok(api.engine.execute(operation).await)
+    // Boxed, so that a request that is refused need not make room for it.
+    Ok(Box::pin(api.engine.execute(operation)).await)
 }
 
 fn respond(request: &HeaderMap, outcome: Result<Reply>) -> Response {

@@ -35,7 +35,8 @@ const MAX_ARGUMENT_BYTES: usize = 2 << 20;
 /// Introspection's lists lead back to types, so each one nested multiplies the answer.
 const INTROSPECTION_LISTS: [&str; 4] = ["fields", "inputFields", "interfaces", "possibleTypes"];
 const MAX_INTROSPECTION_LISTS: usize = 2;
-/// A document within these, and with no alias, has little room to ask for one thing many times.
+/// A document within these has little room to ask for one thing many times.
+const PLAIN_ALIASES: usize = 1;
 const PLAIN_DEPTH: usize = 4;
 const PLAIN_SELECTIONS: usize = 100;
 
@@ -65,7 +66,8 @@ pub fn parse(query: &str) -> Result<Document> {
         document: &document,
         selections: 0,
         root_fields: 0,
-        may_multiply: false,
+        aliases: 0,
+        deepest: 0,
         arguments: Arguments::default(),
     };
     for (_, Positioned { node: operation, .. }) in document.operations.iter() {
@@ -80,7 +82,9 @@ pub fn parse(query: &str) -> Result<Document> {
         walk.arguments.directives(&operation.directives)?;
         walk.selection_set(&operation.selection_set.node, Place::default())?;
     }
-    let may_multiply = walk.may_multiply || walk.selections > PLAIN_SELECTIONS;
+    let may_multiply = walk.aliases > PLAIN_ALIASES
+        || walk.deepest > PLAIN_DEPTH
+        || walk.selections > PLAIN_SELECTIONS;
     // Validation reads fragments that no operation uses, too.
     walk.selections = 0;
     for Positioned { node: fragment, .. } in document.fragments.values() {
@@ -184,7 +188,8 @@ struct Walk<'a> {
     document: &'a ExecutableDocument,
     selections: usize,
     root_fields: usize,
-    may_multiply: bool,
+    aliases: usize,
+    deepest: usize,
     arguments: Arguments,
 }
 
@@ -210,7 +215,8 @@ impl Walk<'_> {
                 Selection::Field(field) => {
                     self.arguments.all(&field.node.arguments)?;
                     let inner = self.enter(field.node.name.node.as_str(), place)?;
-                    self.may_multiply |= field.node.alias.is_some() || inner.depth > PLAIN_DEPTH;
+                    self.aliases += usize::from(field.node.alias.is_some());
+                    self.deepest = self.deepest.max(inner.depth);
                     self.selection_set(&field.node.selection_set.node, inner)?;
                 }
                 Selection::InlineFragment(fragment) => {

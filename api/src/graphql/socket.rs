@@ -14,7 +14,7 @@ use axum::{
 };
 use domain::Rejection;
 use futures_util::{
-    StreamExt,
+    FutureExt, SinkExt, StreamExt,
     stream::{self, AbortHandle, BoxStream, SelectAll},
 };
 use query::Problem;
@@ -34,6 +34,9 @@ const MAX_OPERATIONS: usize = 200;
 const MAX_SUBSCRIPTION_BYTES: usize = 16 << 10;
 /// Most messages from a client fit, and it grows for those that do not.
 const READ_BUFFER_BYTES: usize = 512;
+/// What is ready together, such as an answer and its `complete`, is written together.
+const WRITE_BUFFER_BYTES: usize = 8 << 10;
+const STEPS_PER_WRITE: usize = 32;
 const SIGN_IN_WITHIN: Duration = Duration::from_secs(5);
 /// A client that takes no message for this long is cut off.
 const SEND_WITHIN: Duration = Duration::from_secs(10);
@@ -46,7 +49,7 @@ pub(super) fn accept(api: Arc<Api>, upgrade: WebSocketUpgrade, from: ClientIp) -
     let upgrade = upgrade
         .protocols([PROTOCOL])
         .read_buffer_size(READ_BUFFER_BYTES)
-        .write_buffer_size(0)
+        .write_buffer_size(WRITE_BUFFER_BYTES)
         .max_message_size(MAX_REQUEST_BYTES)
         .max_frame_size(MAX_REQUEST_BYTES);
     upgrade.on_upgrade(move |socket| {
@@ -107,8 +110,8 @@ impl Client {
                         Box::pin(self.obey(api, &session, message)).await?;
                     }
                 }
-                Some((id, step)) = self.steps.next() => {
-                    Box::pin(self.deliver(api, &session, &id, step)).await?;
+                Some(step) = self.steps.next() => {
+                    Box::pin(self.deliver_all_ready(api, &session, step)).await?;
                     used_at = Instant::now();
                 }
                 () = &mut recheck => {
@@ -122,7 +125,7 @@ impl Client {
                     }
                     if pinged_at.elapsed() >= PING_EVERY {
                         pinged_at = Instant::now();
-                        Box::pin(self.write(Message::Ping(Default::default()))).await?;
+                        Box::pin(in_time(self.socket.send(Message::Ping(Default::default())))).await?;
                     }
                 }
             }
@@ -218,18 +221,27 @@ impl Client {
         Ok(())
     }
 
-    async fn deliver(
+    async fn deliver_all_ready(
         &mut self,
         api: &Api,
         session: &Session,
-        id: &str,
-        step: Step,
+        first: (Arc<str>, Step),
     ) -> Result<(), Close> {
-        api.gate.confirm(session).await?;
-        match &step {
+        let (mut ready, mut room) = (Some(first), STEPS_PER_WRITE);
+        while let Some((id, step)) = ready {
+            api.gate.confirm(session).await?;
+            self.deliver(&id, &step).await?;
+            room -= 1;
+            ready = (room > 0).then(|| self.steps.next().now_or_never().flatten()).flatten();
+        }
+        in_time(self.socket.flush()).await
+    }
+
+    async fn deliver(&mut self, id: &str, step: &Step) -> Result<(), Close> {
+        match step {
             Step::Answer(reply @ Reply { data: Some(_), .. })
             | Step::Update(reply @ Reply { data: Some(Value::Object(_)), .. }) => {
-                self.send(Outgoing::Next { id, payload: reply }).await
+                self.feed(Outgoing::Next { id, payload: reply }).await
             }
             // It may have missed something, and only a new start from the current state makes up
             // for it. An answer closes nothing: the client would send its mutation again unasked.
@@ -238,11 +250,11 @@ impl Client {
             }
             Step::Answer(reply) | Step::Update(reply) => {
                 self.end(id);
-                self.send(Outgoing::Error { id, payload: &reply.errors }).await
+                self.feed(Outgoing::Error { id, payload: &reply.errors }).await
             }
             Step::End => {
                 self.end(id);
-                self.send(Outgoing::Complete { id }).await
+                self.feed(Outgoing::Complete { id }).await
             }
         }
     }
@@ -252,14 +264,20 @@ impl Client {
     }
 
     async fn send(&mut self, message: Outgoing<'_>) -> Result<(), Close> {
-        let json = serde_json::to_string(&message).map_err(Problem::unavailable)?;
-        self.write(Message::text(json)).await
+        self.feed(message).await?;
+        in_time(self.socket.flush()).await
     }
 
-    async fn write(&mut self, message: Message) -> Result<(), Close> {
-        match time::timeout(SEND_WITHIN, self.socket.send(message)).await {
-            Ok(sent) => sent.map_err(|_| Close(None)),
-            Err(_) => Err(Close::with(close_code::AGAIN, "the client is too slow")),
-        }
+    /// It may wait in the buffer until the next flush.
+    async fn feed(&mut self, message: Outgoing<'_>) -> Result<(), Close> {
+        let json = serde_json::to_string(&message).map_err(Problem::unavailable)?;
+        in_time(self.socket.feed(Message::text(json))).await
+    }
+}
+
+async fn in_time(write: impl Future<Output = Result<(), axum::Error>>) -> Result<(), Close> {
+    match time::timeout(SEND_WITHIN, write).await {
+        Ok(written) => written.map_err(|_| Close(None)),
+        Err(_) => Err(Close::with(close_code::AGAIN, "the client is too slow")),
     }
 }

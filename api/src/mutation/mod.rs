@@ -21,16 +21,17 @@ use crate::access::too_many;
 /// or whose `expectedVersion` no longer holds, gets `CONFLICT` with the order's current status.
 #[derive(Default, MergedObject)]
 pub struct Mutation(
-    orders::OrderMutation,
+    // The library looks for a field from the last of these to the first, so the busiest come last.
+    privacy::PrivacyMutation,
+    webhooks::WebhookMutation,
+    projections::ProjectionMutation,
+    access::AccessMutation,
+    fleet::FleetMutation,
+    vehicles::VehicleMutation,
     restaurants::RestaurantMutation,
     shippers::ShipperMutation,
     positions::PositionMutation,
-    vehicles::VehicleMutation,
-    fleet::FleetMutation,
-    access::AccessMutation,
-    projections::ProjectionMutation,
-    webhooks::WebhookMutation,
-    privacy::PrivacyMutation,
+    orders::OrderMutation,
 );
 
 async fn execute<C: Command + Send>(ctx: &Context<'_>, command: C) -> Result<C::Reply> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use async_graphql::{Request, Value, Variables};
 use axum::{
     Json, Router,
-    extract::{FromRequest, FromRequestParts, Path},
+    extract::{FromRequest, Path},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{MethodRouter, get, post, put},
@@ -107,9 +107,8 @@ impl FromRequest<Arc<Api>> for Call {
         request: axum::extract::Request,
         api: &Arc<Api>,
     ) -> std::result::Result<Call, Failure> {
-        let (mut parts, body) = request.into_parts();
-        let from =
-            ClientIp::from_request_parts(&mut parts, api).await.map_err(Problem::unavailable)?;
+        let (parts, body) = request.into_parts();
+        let from = ClientIp::of(&parts, api);
         let session = api.gate.admit_request(&parts.headers, from).await?.ok_or_else(no_token)?;
         let tenant = Some(&session.caller.tenant);
         let (body, _ticket) = api.admission.admit(tenant, body, MAX_REQUEST_BYTES).await?;

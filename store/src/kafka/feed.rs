@@ -43,6 +43,10 @@ const CONSUMER: &[(&str, &str)] = &[
     ("fetch.queue.backoff.ms", "10"),
 ];
 
+/// Fixes come all the time, and the broker would otherwise answer a fetch for every few of them.
+const OF_POSITIONS: &[(&str, &str)] =
+    &[("fetch.min.bytes", "500000"), ("fetch.wait.max.ms", "150")];
+
 /// Where to begin a partition whose stored offset is missing, or is no longer in Kafka.
 #[derive(Debug, Clone, Copy)]
 pub enum WhenLost {
@@ -94,7 +98,11 @@ impl Feed {
         };
         let mut config = kafka.config.clone();
         config.set("group.id", format!("{}waybill-{name}", kafka.prefix));
-        config.extend(CONSUMER.iter().map(|(key, value)| (key.to_string(), value.to_string())));
+        for (key, value) in
+            CONSUMER.iter().chain(OF_POSITIONS.iter().filter(|_| topic == Topic::Positions))
+        {
+            config.set(*key, *value);
+        }
         let consumer: BaseConsumer<Member> = config.create_with_context(member)?;
         consumer.subscribe(&[&kafka.topic(topic)])?;
         Ok(Feed { consumer: Some(Arc::new(consumer)) })

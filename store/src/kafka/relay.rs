@@ -12,9 +12,10 @@ use strum::IntoEnumIterator;
 use tokio::time;
 
 use super::{Epoch, Kafka, REQUEST_TIMEOUT, cloud_event, epoch};
-use crate::{Error, Lease, Record, Result, Store, let_batch_grow};
+use crate::{Error, Lease, Record, Result, Store};
 
 const MAX_BATCH: usize = 5_000;
+const MAX_PAUSE: Duration = Duration::from_millis(200);
 const QUEUE_FULL_PAUSE: Duration = Duration::from_millis(50);
 const AUDIT_EVERY: Duration = Duration::from_secs(5);
 
@@ -92,7 +93,7 @@ impl Relay<'_> {
             let moved: Vec<_> = ends.values().filter(|end| end.position > cursor.0).collect();
             cursor = records.last().map_or(cursor, |last| last.position);
             self.save(cursor, &moved).await?;
-            let_batch_grow(records.len(), MAX_BATCH).await;
+            self.store.let_batch_grow(records.len(), MAX_BATCH, MAX_PAUSE).await;
         }
     }
 

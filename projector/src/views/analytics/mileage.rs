@@ -30,6 +30,7 @@ pub struct Counted {
 impl View for Mileage {
     const NAME: &'static str = "mileage";
     const REVISION: u32 = 1;
+    const MAX_PAUSE: std::time::Duration = super::MAX_PAUSE;
     const TABLES: &'static str = concat!(
         r#"
         CREATE TABLE mileage (

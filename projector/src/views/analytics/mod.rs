@@ -31,10 +31,15 @@ mod reads;
 pub mod sales;
 pub mod shifts;
 
+use std::time::Duration;
+
 use schema::{Id, RestaurantId, ShipperId};
 use uuid::Uuid;
 
 pub use self::reads::{Rank, Sequence, by_party, by_period};
+
+/// No worker waits for these views, and a longer batch writes each tally fewer times.
+const MAX_PAUSE: Duration = Duration::from_secs(1);
 
 /// Whose a tally is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -37,6 +37,7 @@ pub struct Sale {
 impl View for Sales {
     const NAME: &'static str = "sales";
     const REVISION: u32 = 1;
+    const MAX_PAUSE: std::time::Duration = super::MAX_PAUSE;
     const TABLES: &'static str = concat!(
         r#"
         CREATE TABLE sales (
