@@ -1,12 +1,12 @@
 //! Accepts connections, and lets none of them hang. Phones vanish without closing theirs.
 
-use std::{io, net::IpAddr, pin::pin, time::Duration};
+use std::{convert::Infallible, io, net::IpAddr, pin::pin, sync::Arc, time::Duration};
 
 use axum::{
     Router,
     extract::Request,
     http::{StatusCode, header},
-    response::IntoResponse,
+    response::{IntoResponse, Response},
     serve::Listener,
 };
 use hyper::{
@@ -20,11 +20,11 @@ use hyper_util::{
 };
 use tokio::{
     net::{TcpListener, TcpStream},
-    time::timeout,
+    time::{sleep, timeout},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::observe::observe;
+use crate::{observe::observe, pace::Pace};
 
 /// For a request's headers to arrive, idle time included. Proxies usually give up after a minute,
 /// and it is better that they do so first.
@@ -45,20 +45,15 @@ pub async fn accept(
     tasks: &TaskTracker,
     stopping: &CancellationToken,
 ) {
+    let pace = Arc::new(Pace::new());
     while let Some((socket, peer)) =
         stopping.run_until_cancelled(Listener::accept(&mut listener)).await
     {
         let (routes, stopping) = (TowerToHyperService::new(routes.clone()), stopping.clone());
+        let pace = pace.clone();
         let service = service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(Peer(peer.ip()));
-            observe(request, &|request| {
-                let answer = routes.call(request);
-                async {
-                    let too_slow = (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]);
-                    let answer = timeout(ANSWER_WITHIN, answer).await;
-                    answer.unwrap_or_else(|_| Ok(too_slow.into_response()))
-                }
-            })
+            observe(request, &|request| when_due(routes.call(request), pace.clone()))
         });
         tasks.spawn(async move {
             if let Err(error) = tune(&socket) {
@@ -81,6 +76,19 @@ pub async fn accept(
             }
         });
     }
+}
+
+async fn when_due(
+    answer: impl Future<Output = Result<Response, Infallible>>,
+    pace: Arc<Pace>,
+) -> Result<Response, Infallible> {
+    let too_slow = (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")]);
+    let answer = timeout(ANSWER_WITHIN, answer).await;
+    let response = answer.unwrap_or_else(|_| Ok(too_slow.into_response()))?;
+    if let Some(hold) = pace.hold(&response) {
+        sleep(hold).await;
+    }
+    Ok(response)
 }
 
 fn tune(socket: &TcpStream) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod ingest;
 mod monitor;
 mod mutation;
 mod observe;
+mod pace;
 mod rest;
 
 use std::{

@@ -4,6 +4,7 @@
 //! `met` says whether it reached its target. The server is measured from outside, as the release
 //! binary.
 
+mod calls;
 mod city;
 mod dispatch;
 mod engine;
@@ -52,6 +53,8 @@ enum Benchmark {
     Export(history::Sizes),
     /// How soon reads answer, as the log grows tenfold
     Reads(reads::Args),
+    /// REST, the tracker endpoints and the command line, a call at a time, on small and large inputs
+    Calls,
     /// Orders, dispatch, fixes and subscriptions of a large city, all at once
     City(city::Args),
     /// Fixes a second through /ingest, Kafka and the tracker into history
@@ -71,6 +74,7 @@ impl Benchmark {
             Benchmark::Rebuild(args) => rebuild::run(args).await,
             Benchmark::Export(args) => export::run(args).await,
             Benchmark::Reads(args) => reads::run(args).await,
+            Benchmark::Calls => calls::run().await,
             Benchmark::City(args) => city::run(args).await,
             Benchmark::Ingest(args) => ingest::run(args).await,
             Benchmark::Engine(args) => engine::run(args),

@@ -15,15 +15,13 @@ use crate::{
         check,
         load::{Load, Market, await_views},
     },
-    rig::{Connection, CpuTimes, Latency, SECONDS_THAT_COUNT, Servers, ratio},
+    rig::{Connection, CpuTimes, Latency, SECONDS_THAT_COUNT, Servers, allow_many_sockets, ratio},
 };
 
 const TIMES_THE_PEAK: f64 = 5.0;
 const TARGET_SHARE: f64 = 0.8;
 const WARM_UP: Duration = Duration::from_secs(5);
 const PEAK_CONNECTIONS: u16 = 256;
-/// Far more than a node takes in hand, so that the flood does not wait for its answers.
-const FLOOD_CONNECTIONS: usize = 4_096;
 const QUIET_CONNECTIONS: usize = 100;
 const QUIET_ORDERS_PER_SECOND: f64 = 50.0;
 /// Afterwards, this share of the peak must be taken with no refusal.
@@ -35,9 +33,13 @@ pub struct Args {
     /// How long the peak is measured, and how long the flood lasts
     #[arg(long, default_value_t = SECONDS_THAT_COUNT, value_parser = clap::value_parser!(u64).range(1..=300))]
     seconds: u64,
+    /// How many the flood has. With far fewer, refusals that are held back slow it down
+    #[arg(long, default_value_t = 18_000, value_parser = clap::value_parser!(u16).range(2_000..))]
+    connections: u16,
 }
 
-pub async fn run(Args { seconds }: Args) -> anyhow::Result<Value> {
+pub async fn run(Args { seconds, connections }: Args) -> anyhow::Result<Value> {
+    allow_many_sockets()?;
     eprintln!("Starting Postgres, Redis and Kafka, and opening the restaurants");
     let servers = Servers::start().await?;
     let database = servers.database().await?;
@@ -53,7 +55,7 @@ pub async fn run(Args { seconds }: Args) -> anyhow::Result<Value> {
     let peak = flat_out.orders() as f64 / flat_out.until_in_views.as_secs_f64();
 
     eprintln!("Flooding at {:.0} a second", peak * TIMES_THE_PEAK);
-    let mut flooding = connect(&address, FLOOD_CONNECTIONS).await?;
+    let mut flooding = connect(&address, connections.into()).await?;
     let mut quietly = connect(&address, QUIET_CONNECTIONS).await?;
     let (start, cpu_before) = (Instant::now(), CpuTimes::now());
     let (flood, quiet) = tokio::try_join!(
@@ -82,6 +84,7 @@ pub async fn run(Args { seconds }: Args) -> anyhow::Result<Value> {
             && after.refused.is_empty()
             && seconds >= SECONDS_THAT_COUNT,
         "seconds": seconds,
+        "connections": connections,
         "peak_per_second": peak.round(),
         "offered_per_second": offered.round(),
         "goodput_per_second": goodput.round(),

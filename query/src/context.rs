@@ -119,7 +119,7 @@ pub trait RequestContext<'a> {
 
 impl<'a> RequestContext<'a> for Context<'a> {
     fn reads(&self) -> &'a Reads {
-        self.data_unchecked()
+        self.data_unchecked::<Arc<Reads>>()
     }
 
     fn caller(&self) -> Result<&'a Caller> {

@@ -7,11 +7,12 @@ use async_graphql::{
 use async_graphql_value::RAW_VALUE_TOKEN;
 use async_stream::try_stream;
 use domain::{Rejection, permission::Action};
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::Stream;
 use store::{Mark, Record, Store, kafka::cloud_event};
 
 use crate::{
     Problem, RequestContext, Result,
+    handover::hand_over,
     paging::{page, page_cost},
 };
 
@@ -87,7 +88,7 @@ impl EventSubscription {
             desc = "An event's `logposition`, a slash and its `id`. Without it, only new events come."
         )]
         after: Option<String>,
-    ) -> Result<BoxStream<'static, Result<CloudEvent>>> {
+    ) -> Result<impl Stream<Item = Result<CloudEvent>>> {
         let (store, tenant) =
             (ctx.reads().store.clone(), ctx.caller_for(Action::ReadLog)?.tenant.clone());
         let mut after = match after {
@@ -95,16 +96,18 @@ impl EventSubscription {
             None => store.head().await?,
         };
         // Each subscriber reads at its own pace, so nothing queues up for a slow one.
-        Ok(try_stream! {
-            loop {
-                let (records, reached) = store.follow_tenant(&tenant, after).await?;
-                for record in records {
-                    yield CloudEvent::of(&record)?;
+        Ok(hand_over(
+            ctx,
+            try_stream! {
+                loop {
+                    let (records, reached) = store.follow_tenant(&tenant, after).await?;
+                    for record in records {
+                        yield CloudEvent::of(&record)?;
+                    }
+                    after = reached;
                 }
-                after = reached;
-            }
-        }
-        .boxed())
+            },
+        ))
     }
 }
 

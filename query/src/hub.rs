@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use parking_lot::Mutex;
 use projector::views::trips::Found;
 use schema::{
-    OrderId, Position, RestaurantId, StreamId, StreamKind, TenantId,
+    Position, RestaurantId, StreamId, StreamKind, TenantId,
     events::track::{self, Finding, TrackEvent},
 };
 use store::{Loaded, Record, Store};
@@ -90,15 +90,14 @@ impl Hub {
     async fn update_queues(&self, records: &[Arc<Record>]) -> store::Result<()> {
         let watched: HashSet<TenantId> =
             self.queues.watchers.lock().by_key.keys().map(|key| key.0.clone()).collect();
-        let mut changed: HashMap<&TenantId, Vec<OrderId>> = HashMap::new();
+        let mut changed: HashMap<&TenantId, Vec<&Record>> = HashMap::new();
         for record in records.iter().filter(|record| record.stream.kind == StreamKind::Order) {
             if watched.contains(&record.tenant) {
-                changed.entry(&record.tenant).or_default().push(record.stream.id.into());
+                changed.entry(&record.tenant).or_default().push(record);
             }
         }
-        for (tenant, ids) in changed {
-            let mut orders: Vec<_> =
-                self.store.load_many::<Order>(tenant, &ids).await?.into_values().collect();
+        for (tenant, records) in changed {
+            let mut orders = self.store.load_through::<Order>(tenant, &records).await?;
             orders.sort_by_key(|order| (order.placement.restaurant, order.placed_at));
             for of_one in orders.chunk_by(|a, b| a.placement.restaurant == b.placement.restaurant) {
                 self.queues

@@ -9,6 +9,7 @@ pub mod dispatch;
 mod events;
 pub mod fleet;
 mod follow;
+mod handover;
 mod hub;
 mod lookup;
 pub mod order;
@@ -26,6 +27,7 @@ use async_graphql::{MergedObject, MergedSubscription};
 
 pub use self::{
     context::{Reads, RequestContext},
+    handover::subscribe,
     problem::{Problem, Result},
 };
 

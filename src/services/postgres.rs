@@ -27,13 +27,15 @@ const INSTALLED: [&str; 4] = [
 ];
 const VERSIONS: std::ops::RangeInclusive<u32> = 15..=30;
 
-const SETTINGS: [&str; 4] = [
+const SETTINGS: [&str; 5] = [
     "listen_addresses=127.0.0.1",
     // A socket's path has a short limit, which a data folder's may pass.
     "unix_socket_directories=",
     // Every test runs a node with a pool of its own.
     "max_connections=500",
     "logging_collector=off",
+    // The default is far below what Postgres's manual advises. Only what is used takes memory.
+    "shared_buffers=512MB",
 ];
 
 /// Starts the server in `folder`, making its cluster on first use. Gives its URL too.

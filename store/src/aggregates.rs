@@ -2,6 +2,7 @@
 //! and fold in what the log has since.
 
 use std::{
+    cmp::Ordering,
     collections::{HashMap, hash_map::Entry},
     sync::Arc,
     time::{Duration, Instant},
@@ -119,6 +120,33 @@ impl Store {
             self.aggregates.cache.put(tenant, *id, state.clone(), Some(checked));
         }
         Ok(states.into_iter().filter_map(|(id, state)| Some((id, state?))).collect())
+    }
+
+    /// The aggregates of these events, none older than its last among them. For one who follows the
+    /// log, which then has to be asked only about streams that this node has lost track of.
+    pub async fn load_through<A: Aggregate>(
+        &self,
+        tenant: &TenantId,
+        records: &[&Record],
+    ) -> Result<Vec<Loaded<A>>> {
+        let (mut states, mut behind) = (HashMap::new(), vec![]);
+        for record in records {
+            let id = record.stream.id.into();
+            let known = states.remove(&id).or_else(|| self.guess::<A>(tenant, id));
+            match record.version.cmp(&version_of(&known).next()) {
+                Ordering::Less => states.extend(known.map(|known| (id, known))),
+                Ordering::Equal => {
+                    let folded = fold_record(known, record)?;
+                    self.aggregates.cache.put(tenant, id, Some(folded.clone()), None);
+                    states.insert(id, folded);
+                }
+                Ordering::Greater => behind.push(id),
+            }
+        }
+        if !behind.is_empty() {
+            states.extend(self.load_many::<A>(tenant, &behind).await?);
+        }
+        Ok(states.into_values().collect())
     }
 
     /// Every tenant's stream of webhooks, or of privacy, each with the position of its last event.

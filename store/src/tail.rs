@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     sync::{Arc, Weak},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
@@ -18,6 +18,9 @@ use crate::{Record, Result, Store, database::Database, log, watchdog::Health};
 
 /// How soon another node's events are seen. This node's own are seen at once.
 const POLL: Duration = Duration::from_millis(25);
+/// Once the log has stood still for a while. Asking is most of what an idle node does.
+const QUIET_POLL: Duration = Duration::from_millis(100);
+const QUIET_AFTER: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_millis(500);
 const PAGE: usize = 2_000;
 const MAX_BYTES: usize = 32 << 20;
@@ -160,11 +163,19 @@ fn size(record: &Record) -> usize {
 }
 
 async fn poll(tail: Weak<Tail>, Database { pool, health, .. }: Database, is_behind: Arc<Notify>) {
+    let mut grew = (Position::START, Instant::now());
     while let Some(tail) = tail.upgrade() {
         let end = *tail.end.borrow();
+        if end > grew.0 {
+            grew = (end, Instant::now());
+        }
         let pause = match health.unless_lost(log::page(&pool, end, PAGE)).await.flatten() {
             Ok(records) => {
-                let pause = if records.len() == PAGE { Duration::ZERO } else { POLL };
+                let pause = match records.len() {
+                    PAGE => Duration::ZERO,
+                    0 if grew.1.elapsed() > QUIET_AFTER => QUIET_POLL,
+                    _ => POLL,
+                };
                 tail.extend(records);
                 pause
             }

@@ -3,6 +3,7 @@
 mod http;
 mod limits;
 mod meter;
+mod outlet;
 mod outline;
 mod reply;
 mod socket;
@@ -13,10 +14,9 @@ use async_graphql::{
     Request, Response, SDLExportOptions, Schema, SchemaBuilder, Value, parser::types::OperationType,
 };
 use command::{Commands, intake::Intake, webhooks::Targets};
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{Stream, StreamExt, future};
 use query::{Problem, Query, Reads, Result, Subscription};
 use store::Store;
-use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::{
@@ -26,6 +26,7 @@ pub use self::{
 use self::{
     limits::Document,
     meter::{Meter, Metering},
+    outlet::{Outlet, Outlets, Step},
     outline::Outline,
 };
 use crate::{
@@ -94,6 +95,7 @@ impl Engine {
         admission: Arc<Admission>,
         targets: Targets,
     ) -> Engine {
+        let reads = Arc::new(reads);
         let schema = || {
             schema()
                 .data(reads.clone())
@@ -109,7 +111,7 @@ impl Engine {
             plain: schema().finish(),
             metered: schema().extension(Metering).finish(),
             admission,
-            store: reads.store,
+            store: reads.store.clone(),
             documents: quick_cache::sync::Cache::new(CACHED_DOCUMENTS),
         }
     }
@@ -173,22 +175,28 @@ impl Engine {
 
     /// The operation runs in a task of its own. If it ran only while its client was being served,
     /// a slow client would freeze it halfway through a query, with a pooled connection in hand.
-    pub fn stream(&self, operation: Operation) -> impl Stream<Item = Reply> + Send + use<> {
-        let (sender, mut replies) = mpsc::channel(1);
-        let mut responses = self.schema_for(&operation).execute_stream(operation.request);
-        let finish = operation.finish;
-        let task = AbortOnDropHandle::new(tokio::spawn(async move {
+    fn subscribe(&self, operation: Operation, mut outlet: Outlet) -> AbortOnDropHandle<()> {
+        let schema = self.schema_for(&operation).clone();
+        let Operation { request, finish, .. } = operation;
+        let mut responses = query::subscribe(request, move |it| schema.execute_stream(it));
+        AbortOnDropHandle::new(tokio::spawn(async move {
             let _counted = Counted::new();
             // Room first, so that what a slow client gets next is the latest location.
-            while let Ok(room) = sender.reserve().await
+            while outlet.has_room().await
                 && let Some(response) = responses.next().await
             {
-                room.send(Box::new(finish.reply(response)));
+                outlet.send(Step::Update(finish.reply(response)));
             }
-        }));
-        stream::poll_fn(move |context| {
+        }))
+    }
+
+    /// A subscription that has its client to itself.
+    pub fn stream(&self, operation: Operation) -> impl Stream<Item = Reply> + Send + use<> {
+        let (outlets, steps) = Outlets::new();
+        let task = self.subscribe(operation, outlets.open("".into()));
+        steps.filter_map(move |(_, step)| {
             let _stops_with_the_stream = &task;
-            replies.poll_recv(context).map(|reply| reply.map(|reply| *reply))
+            future::ready(if let Step::Update(reply) = step { Some(reply) } else { None })
         })
     }
 }

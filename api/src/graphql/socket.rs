@@ -13,16 +13,17 @@ use axum::{
     response::Response,
 };
 use domain::Rejection;
-use futures_util::{
-    FutureExt, SinkExt, StreamExt,
-    stream::{self, AbortHandle, BoxStream, SelectAll},
-};
+use futures_util::{FutureExt, SinkExt, StreamExt};
 use query::Problem;
 use tokio::time::{self, Instant};
 use tokio_util::task::AbortOnDropHandle;
 
 use self::message::{Close, Incoming, Outgoing, Payload, authorization, read};
-use super::{Reply, http::Parameters};
+use super::{
+    Reply,
+    http::Parameters,
+    outlet::{Outlets, Step, Steps},
+};
 use crate::{
     Api, ClientIp, MAX_REQUEST_BYTES,
     access::{Session, bearer},
@@ -53,7 +54,8 @@ pub(super) fn accept(api: Arc<Api>, upgrade: WebSocketUpgrade, from: ClientIp) -
         .max_message_size(MAX_REQUEST_BYTES)
         .max_frame_size(MAX_REQUEST_BYTES);
     upgrade.on_upgrade(move |socket| {
-        let client = Client { socket, from, operations: HashMap::new(), steps: SelectAll::new() };
+        let (outlets, steps) = Outlets::new();
+        let client = Client { socket, from, operations: HashMap::new(), outlets, steps };
         api.sockets.clone().track_future(client.serve(api))
     })
 }
@@ -61,17 +63,9 @@ pub(super) fn accept(api: Arc<Api>, upgrade: WebSocketUpgrade, from: ClientIp) -
 struct Client {
     socket: WebSocket,
     from: ClientIp,
-    operations: HashMap<Arc<str>, AbortHandle>,
-    steps: SelectAll<BoxStream<'static, (Arc<str>, Step)>>,
-}
-
-/// What an operation has for its client.
-enum Step {
-    /// The one result of a query or a mutation.
-    Answer(Reply),
-    /// One of a subscription's.
-    Update(Reply),
-    End,
+    operations: HashMap<Arc<str>, AbortOnDropHandle<()>>,
+    outlets: Outlets,
+    steps: Steps,
 }
 
 impl Client {
@@ -83,7 +77,7 @@ impl Client {
         };
         let lost = |error| Some(Err(Problem::from(error).into()));
         let Err(Close(frame)) = ended.unwrap_or_else(lost).unwrap_or_else(stopping);
-        self.steps.clear();
+        self.operations.clear();
         // Reading on answers the client's close frame, or waits for it. Hanging up sooner looks
         // like a broken connection, and may cost the client the code.
         let farewell = async {
@@ -196,28 +190,25 @@ impl Client {
         api.gate.count(session)?;
         let operation =
             api.engine.prepare(Request::from(parameters).data(self.from), Some(session))?;
-        let steps = if operation.kind != Some(OperationType::Subscription) {
+        let task = if operation.kind != Some(OperationType::Subscription) {
             let tenant = Some(&session.caller.tenant);
             let mut weight = api.admission.weight(tenant, MAX_REQUEST_BYTES);
             weight.grow_to(bytes)?;
             let (ticket, reply) =
                 (api.admission.enter(tenant, weight)?, api.engine.execute(operation));
+            let mut outlet = self.outlets.open(id.clone());
             // In a task, so that a client that does not read holds no place and no connection.
-            let reply = AbortOnDropHandle::new(tokio::spawn(async move {
+            AbortOnDropHandle::new(tokio::spawn(async move {
                 let _ticket = ticket;
-                reply.await
-            }));
-            let lost = |error| Problem::unavailable(error).into();
-            stream::once(reply).map(move |reply| Step::Answer(reply.unwrap_or_else(lost))).boxed()
+                outlet.send(Step::Answer(reply.await));
+            }))
         } else if bytes <= MAX_SUBSCRIPTION_BYTES {
-            api.engine.stream(operation).map(Step::Update).boxed()
+            api.engine.subscribe(operation, self.outlets.open(id.clone()))
         } else {
             let most = MAX_SUBSCRIPTION_BYTES >> 10;
             return Err(Problem::malformed(format!("the subscription is over {most} KiB")));
         };
-        let (steps, handle) = stream::abortable(steps.chain(stream::iter([Step::End])));
-        self.operations.insert(id.clone(), handle);
-        self.steps.push(steps.map(move |step| (id.clone(), step)).boxed());
+        self.operations.insert(id, task);
         Ok(())
     }
 
@@ -229,8 +220,11 @@ impl Client {
     ) -> Result<(), Close> {
         let (mut ready, mut room) = (Some(first), STEPS_PER_WRITE);
         while let Some((id, step)) = ready {
-            api.gate.confirm(session).await?;
-            self.deliver(&id, &step).await?;
+            // The operation may have been ended since, and its id given to another.
+            if self.operations.get_key_value(&id).is_some_and(|(key, _)| Arc::ptr_eq(key, &id)) {
+                api.gate.confirm(session).await?;
+                self.deliver(&id, &step).await?;
+            }
             room -= 1;
             ready = (room > 0).then(|| self.steps.next().now_or_never().flatten()).flatten();
         }
@@ -260,7 +254,7 @@ impl Client {
     }
 
     fn end(&mut self, id: &str) {
-        self.operations.remove(id).iter().for_each(AbortHandle::abort);
+        self.operations.remove(id);
     }
 
     async fn send(&mut self, message: Outgoing<'_>) -> Result<(), Close> {

@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use sqlx::PgPool;
 use tokio::{
     task::unconstrained,
-    time::{Instant, sleep, sleep_until, timeout},
+    time::{Instant, sleep, sleep_until, timeout, timeout_at},
 };
 
 use self::{
@@ -37,6 +37,8 @@ use crate::{
 };
 
 const SECONDS_THAT_COUNT: u32 = 300;
+/// The whole fleet is switched on at once, and a minute later all who are parked begin a stop at once.
+const FLEET_ALONE: Duration = Duration::from_secs(65);
 /// About an order's life, after which as many end as begin.
 const WARM_UP: Duration = Duration::from_secs(25);
 const FINISH_WITHIN: Duration = Duration::from_secs(90);
@@ -153,11 +155,12 @@ struct Watched {
 impl City {
     /// Orders are placed until the time is up, and shippers report until the last has been delivered.
     async fn live(&self, length: Duration, database: &PgPool) -> anyhow::Result<Watched> {
-        let start = Instant::now();
+        let switched_on = Instant::now();
+        let start = switched_on + FLEET_ALONE;
         let (from, until) = (start + WARM_UP, start + WARM_UP + length);
         self.tally.measure(from..until);
         let trade = async {
-            if timeout(WARM_UP + length + FINISH_WITHIN, self.trade(start, until)).await.is_err() {
+            if timeout_at(until + FINISH_WITHIN, self.trade(start, until)).await.is_err() {
                 self.tally.note(Err(anyhow::anyhow!("some orders were never delivered")));
             }
             self.is_over.set(true);
@@ -177,7 +180,7 @@ impl City {
             eprintln!("Delivering the last orders");
             Ok(watched)
         };
-        tokio::join!(trade, self.ride(start), watch).2
+        tokio::join!(trade, self.ride(switched_on), watch).2
     }
 
     /// Every order was delivered, and its customer and kitchen were told. History has every fix.

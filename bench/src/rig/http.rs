@@ -24,10 +24,20 @@ impl Connection {
 
     /// Posts JSON, and gives the body of the reply, whatever its status.
     pub async fn post(&mut self, path: &str, token: &str, json: &str) -> anyhow::Result<&[u8]> {
+        self.request("POST", path, token, json).await
+    }
+
+    pub async fn request(
+        &mut self,
+        method: &str,
+        path: &str,
+        token: &str,
+        json: &str,
+    ) -> anyhow::Result<&[u8]> {
         self.buffer.clear();
         write!(
             self.buffer,
-            "POST {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\
+            "{method} {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\
              content-type: application/json\r\ncontent-length: {}\r\n\r\n{json}",
             json.len()
         )?;

@@ -13,7 +13,7 @@ use domain::{
     permission::{Action, Reach},
     vehicle,
 };
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::Stream;
 use live::{Live, Sighting};
 use projector::{
     Page,
@@ -29,6 +29,7 @@ use super::{
 };
 use crate::{
     RequestContext, Result,
+    handover::hand_over,
     values::{Location, find_id, id_of},
 };
 
@@ -48,23 +49,25 @@ impl FleetSubscription {
         &self,
         ctx: &Context<'_>,
         view: MapView,
-    ) -> Result<BoxStream<'static, FleetUpdate>> {
+    ) -> Result<impl Stream<Item = FleetUpdate>> {
         let (reads, caller) = (ctx.reads().clone(), ctx.caller()?);
         if caller.permit(Action::LocateVehicle)? != Reach::All {
             return Err(Rejection::Forbidden.into());
         }
         view.check()?;
         let (tenant, mut shown) = (caller.tenant.clone(), None);
-        Ok(async_stream::stream! {
-            loop {
-                let all = reads.maps.of(&reads.live, &tenant).await;
-                if let Some(update) = view.update(&all, &mut shown) {
-                    yield update;
+        Ok(hand_over(
+            ctx,
+            async_stream::stream! {
+                loop {
+                    let all = reads.maps.of(&reads.live, &tenant).await;
+                    if let Some(update) = view.update(&all, &mut shown) {
+                        yield update;
+                    }
+                    time::sleep(FRAME).await;
                 }
-                time::sleep(FRAME).await;
-            }
-        }
-        .boxed())
+            },
+        ))
     }
 
     /// The alerts that are going on, and then each one as it begins and again, with the same id, as
@@ -74,7 +77,7 @@ impl FleetSubscription {
         ctx: &Context<'_>,
         vehicle_id: Option<ID>,
         kinds: Option<Vec<AlertKind>>,
-    ) -> Result<BoxStream<'static, Result<Alert>>> {
+    ) -> Result<impl Stream<Item = Result<Alert>>> {
         let (reads, tenant, kinds) = (ctx.reads(), &ctx.caller()?.tenant, alert_kinds(kinds));
         if let Some(id) = &vehicle_id {
             let found =
@@ -87,17 +90,19 @@ impl FleetSubscription {
         let page = Page { first: MAX_OPEN_ALERTS, after: None };
         let open = trips::findings(reads.store.pool(), tenant, &going_on, page).await?;
         let vehicle = wanted.vehicle;
-        Ok(try_stream! {
-            let mut news: Vec<_> = open.items.into_iter().rev().map(|(_, found)| found).collect();
-            loop {
-                news.retain(|it| vehicle.is_none_or(|id| id == it.vehicle) && kinds.contains(&it.finding.kind()));
-                for alert in news.into_iter().filter_map(Alert::of) {
-                    yield alert;
+        Ok(hand_over(
+            ctx,
+            try_stream! {
+                let mut news: Vec<_> = open.items.into_iter().rev().map(|(_, found)| found).collect();
+                loop {
+                    news.retain(|it| vehicle.is_none_or(|id| id == it.vehicle) && kinds.contains(&it.finding.kind()));
+                    for alert in news.into_iter().filter_map(Alert::of) {
+                        yield alert;
+                    }
+                    news = inbox.next().await?.to_vec();
                 }
-                news = inbox.next().await?.to_vec();
-            }
-        }
-        .boxed())
+            },
+        ))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Subscriptions to orders.
 
-use std::{collections::HashMap, future};
+use std::{collections::HashMap, future, sync::Arc};
 
 use async_graphql::{Context, ID, SimpleObject, Subscription};
 use async_stream::try_stream;
@@ -19,6 +19,7 @@ use super::Order;
 use crate::{
     Reads, RequestContext, Result,
     follow::Follow,
+    handover::hand_over,
     values::{Location, any_id, need_id},
 };
 
@@ -57,23 +58,26 @@ impl OrderSubscription {
             order.rewind(reads, &caller.tenant, Version(version as i32)).await?;
         }
         let summary = |order: &order::Order| (order.status, order.shipper);
-        let mut told = after_version.map(|_| summary(&order.state));
-        Ok(try_stream! {
-            loop {
-                if order.state.version > checked {
-                    caller.permit_on(Action::SeeOrder, &order.state)?;
+        let (mut told, caller) = (after_version.map(|_| summary(&order.state)), caller.clone());
+        Ok(hand_over(
+            ctx,
+            try_stream! {
+                loop {
+                    if order.state.version > checked {
+                        caller.permit_on(Action::SeeOrder, &order.state)?;
+                    }
+                    let latest = summary(&order.state);
+                    let is_news = told.replace(latest) != Some(latest);
+                    if is_news && caller.may(Action::SeeOrder, &order.state) {
+                        yield Order(order.state.clone());
+                    }
+                    if order.state.status.is_final() {
+                        break;
+                    }
+                    order.advance().await?;
                 }
-                let latest = summary(&order.state);
-                let is_news = told.replace(latest) != Some(latest);
-                if is_news && caller.may(Action::SeeOrder, &order.state) {
-                    yield Order(order.state.clone());
-                }
-                if order.state.status.is_final() {
-                    break;
-                }
-                order.advance().await?;
-            }
-        })
+            },
+        ))
     }
 
     /// Where the order's shipper is. A customer gets it only while the order is picked up and is the
@@ -87,31 +91,35 @@ impl OrderSubscription {
         let id = need_id(&order_id, "order")?;
         let mut order =
             Follow::<order::Order>::start_for(reads, caller, Action::FollowDelivery, id).await?;
-        Ok(try_stream! {
-            let (mut carrier, mut watch) = (None::<Follow<Shipper>>, None::<Watch>);
-            while !order.state.status.is_final() {
-                if order.state.carrier() != carrier.as_ref().map(|carrier| carrier.state.id) {
-                    (carrier, watch) = (None, None);
-                    if let Some(id) = order.state.carrier() {
-                        carrier = Some(Follow::start(reads, caller, id).await?);
+        let (reads, caller) = (ctx.data_unchecked::<Arc<Reads>>().clone(), caller.clone());
+        Ok(hand_over(
+            ctx,
+            try_stream! {
+                let (mut carrier, mut watch) = (None::<Follow<Shipper>>, None::<Watch>);
+                while !order.state.status.is_final() {
+                    if order.state.carrier() != carrier.as_ref().map(|carrier| carrier.state.id) {
+                        (carrier, watch) = (None, None);
+                        if let Some(id) = order.state.carrier() {
+                            carrier = Some(Box::pin(Follow::start(&reads, &caller, id)).await?);
+                        }
+                    }
+                    let shown = carrier.as_ref().filter(|carrier| caller.may_follow(&order.state, &carrier.state));
+                    watch = shown.map(|shown| {
+                        watch.take().unwrap_or_else(|| reads.live.watch(&caller.tenant, shown.state.id.vehicle()))
+                    });
+                    // News that could end the right to see comes before any location.
+                    let sighting = tokio::select! {
+                        biased;
+                        changed = order.advance() => changed.map(|()| None),
+                        changed = or_never(carrier.as_mut().map(Follow::advance)) => changed.map(|()| None),
+                        sighting = or_never(watch.as_mut().map(Watch::next)) => Ok(Some(sighting)),
+                    }?;
+                    if let Some(sighting) = sighting {
+                        yield sighting.into();
                     }
                 }
-                let shown = carrier.as_ref().filter(|carrier| caller.may_follow(&order.state, &carrier.state));
-                watch = shown.map(|shown| {
-                    watch.take().unwrap_or_else(|| reads.live.watch(&caller.tenant, shown.state.id.vehicle()))
-                });
-                // News that could end the right to see comes before any location.
-                let sighting = tokio::select! {
-                    biased;
-                    changed = order.advance() => changed.map(|()| None),
-                    changed = or_never(carrier.as_mut().map(Follow::advance)) => changed.map(|()| None),
-                    sighting = or_never(watch.as_mut().map(Watch::next)) => Ok(Some(sighting)),
-                }?;
-                if let Some(sighting) = sighting {
-                    yield sighting.into();
-                }
-            }
-        })
+            },
+        ))
     }
 
     /// Every open order, then each order as it changes: a kitchen's own, or for a dispatcher the
@@ -138,23 +146,27 @@ impl OrderSubscription {
             snapshot.iter().map(|order| (order.id, order.version)).collect();
         snapshot.retain(|order| !order.status.is_final() && caller.may(Action::WatchQueue, order));
         snapshot.sort_by_key(|order| order.placed_at);
-        Ok(try_stream! {
-            yield QueueUpdate { is_snapshot: true, orders: snapshot.into_iter().map(Order).collect() };
-            loop {
-                let changed = inbox.next().await?;
-                let news = changed.iter().filter(|order| {
-                    let is_newer = known.get(&order.id).is_none_or(|version| *version < order.version);
-                    if is_newer {
-                        known.remove(&order.id);
+        let caller = caller.clone();
+        Ok(hand_over(
+            ctx,
+            try_stream! {
+                yield QueueUpdate { is_snapshot: true, orders: snapshot.into_iter().map(Order).collect() };
+                loop {
+                    let changed = inbox.next().await?;
+                    let news = changed.iter().filter(|order| {
+                        let is_newer = known.get(&order.id).is_none_or(|version| *version < order.version);
+                        if is_newer {
+                            known.remove(&order.id);
+                        }
+                        is_newer && caller.may(Action::WatchQueue, order)
+                    });
+                    let orders: Vec<_> = news.cloned().map(Order).collect();
+                    if !orders.is_empty() {
+                        yield QueueUpdate { is_snapshot: false, orders };
                     }
-                    is_newer && caller.may(Action::WatchQueue, order)
-                });
-                let orders: Vec<_> = news.cloned().map(Order).collect();
-                if !orders.is_empty() {
-                    yield QueueUpdate { is_snapshot: false, orders };
                 }
-            }
-        })
+            },
+        ))
     }
 }
 

@@ -7,7 +7,7 @@ use domain::{
     permission::{Action, Owners, Reach},
     shipper,
 };
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::Stream;
 use projector::views::assignments;
 
 use super::{
@@ -17,6 +17,7 @@ use super::{
 use crate::{
     RequestContext, Result,
     follow::Follow,
+    handover::hand_over,
     paging::{Connection, connection, page, page_cost},
     values::{any_id, find_id},
 };
@@ -100,19 +101,21 @@ pub struct ShipperSubscription;
 #[Subscription]
 impl ShipperSubscription {
     /// The calling shipper's open offer, if there is one, and then each new one.
-    async fn offers(&self, ctx: &Context<'_>) -> Result<BoxStream<'static, Result<Offer>>> {
+    async fn offers(&self, ctx: &Context<'_>) -> Result<impl Stream<Item = Result<Offer>>> {
         let (reads, caller) = (ctx.reads(), ctx.caller()?);
         let mut me = Follow::<shipper::Shipper>::start(reads, caller, caller.as_shipper()?).await?;
         let (clock, mut told) = (reads.clock.clone(), None);
-        Ok(try_stream! {
-            loop {
-                if let Some(offer) = me.state.open_offer(clock.now()).filter(|offer| told != Some(offer.id)) {
-                    told = Some(offer.id);
-                    yield Offer(offer.clone());
+        Ok(hand_over(
+            ctx,
+            try_stream! {
+                loop {
+                    if let Some(offer) = me.state.open_offer(clock.now()).filter(|offer| told != Some(offer.id)) {
+                        told = Some(offer.id);
+                        yield Offer(offer.clone());
+                    }
+                    me.advance().await?;
                 }
-                me.advance().await?;
-            }
-        }
-        .boxed())
+            },
+        ))
     }
 }

@@ -1,0 +1,42 @@
+//! Keeps refusals from using up the processors.
+//!
+//! A refusal costs a fifth as much as an order, and a client that ignores `Retry-After` asks again as
+//! soon as it has one. So past a rate, refusals are held back for a moment, and such a client with them.
+
+use std::{num::NonZeroU32, time::Duration};
+
+use axum::{http::header, response::Response};
+use command::{Rate, RateLimit};
+
+const PROMPT_REFUSALS: Rate = Rate::PerSecond(NonZeroU32::new(200).unwrap());
+/// Half of the shortest `Retry-After`.
+const HOLD: Duration = Duration::from_millis(500);
+
+pub struct Pace(RateLimit<()>);
+
+impl Pace {
+    pub fn new() -> Pace {
+        Pace(RateLimit::new(PROMPT_REFUSALS))
+    }
+
+    /// How long a response must wait, if at all.
+    pub fn hold(&self, response: &Response) -> Option<Duration> {
+        let is_refusal = response.headers().contains_key(header::RETRY_AFTER);
+        (is_refusal && self.0.check(&()).is_err()).then_some(HOLD)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::response::IntoResponse;
+
+    use super::*;
+
+    #[test]
+    fn only_a_flood_of_refusals_is_held_back_and_no_answer_is() {
+        let (pace, refusal) = (Pace::new(), [(header::RETRY_AFTER, "1")].into_response());
+        assert!((0..2_000).all(|_| pace.hold(&refusal).is_none()));
+        assert!((0..100_000).any(|_| pace.hold(&refusal) == Some(HOLD)));
+        assert_eq!(pace.hold(&"an answer".into_response()), None);
+    }
+}
