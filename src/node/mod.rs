@@ -11,7 +11,12 @@ use command::{Commands, intake::Intake};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use query::Reads;
 use store::{Clock, History, Inbox, Store, kafka};
-use tokio::{net::TcpListener, runtime::Handle, task::JoinSet, time};
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    runtime::Handle,
+    task::JoinSet,
+    time,
+};
 use tokio_util::sync::CancellationToken;
 use worker::{
     Jobs, Tools,
@@ -30,6 +35,8 @@ const RESTART_PAUSE: Duration = Duration::from_secs(1);
 /// How long requests in hand get to finish.
 const DRAIN: Duration = Duration::from_secs(10);
 const DRAIN_POLL: Duration = Duration::from_millis(20);
+/// After a restart, every phone connects at once. One that finds no room waits a second to try again.
+const WAITING_CONNECTIONS: u32 = 4_096;
 /// The views of a log this short are built in a moment, so a node waits for them before it starts.
 const SHORT_LOG: schema::Position = schema::Position(20_000);
 
@@ -101,7 +108,7 @@ impl Node {
         }
         let seat = seat::take(&store, kafka.is_some()).await?;
         let listener = match roles.contains(&Role::Api) {
-            true => Some(bind(listen, "--listen").await?),
+            true => Some(bind(listen, "--listen")?),
             false => None,
         };
         let background = Background::new(store.clone()).context("cannot start threads")?;
@@ -156,7 +163,7 @@ impl Node {
             went_back.map_or(Ok(()), |error| Err(error.into()))
         });
         if let Some(address) = metrics_at {
-            let listener = bind(address, "WAYBILL_METRICS_LISTEN").await?;
+            let listener = bind(address, "WAYBILL_METRICS_LISTEN")?;
             node.metrics_address = Some(listener.local_addr()?);
             let monitor = Monitor::new(reads.clone(), inbox.clone(), kafka.is_some())?;
             node.vital.spawn(monitor.serve(listener, node.stop_serving.clone()).map(Ok));
@@ -264,8 +271,12 @@ impl Node {
     }
 }
 
-async fn bind(address: SocketAddr, setting: &str) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address)
-        .await
-        .with_context(|| format!("cannot listen on {address} ({setting})"))
+fn bind(address: SocketAddr, setting: &str) -> anyhow::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() };
+    let listening = socket.and_then(|socket| {
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(WAITING_CONNECTIONS)
+    });
+    listening.with_context(|| format!("cannot listen on {address} ({setting})"))
 }

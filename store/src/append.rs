@@ -153,6 +153,6 @@ pub(crate) async fn write(db: &mut PgConnection, appends: &[&Append]) -> sqlx::R
     Ok(Written { head, stale, landed })
 }
 
-fn column<'a, R, T>(rows: &'a [R], value: impl Fn(&'a R) -> T) -> Vec<T> {
+pub(crate) fn column<'a, R, T>(rows: &'a [R], value: impl Fn(&'a R) -> T) -> Vec<T> {
     rows.iter().map(value).collect()
 }

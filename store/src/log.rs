@@ -5,13 +5,13 @@ use std::{
     sync::Arc,
 };
 
-use schema::{Event, EventId, Position, StreamKind, TenantId, Version};
+use schema::{Event, EventId, Position, StreamId, StreamKind, TenantId, Version};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use sqlx::{PgExecutor, types::Json};
+use sqlx::{FromRow, PgExecutor, Row, types::Json};
 use uuid::Uuid;
 
-use crate::{Record, Result, Store};
+use crate::{Record, Result, Store, append::column};
 
 /// What is stored beside one event of a stream.
 #[derive(Debug, Clone)]
@@ -54,19 +54,41 @@ pub async fn read_stream_pages(
     after: impl IntoIterator<Item = (Uuid, Version)>,
     most: usize,
 ) -> Result<Vec<Record>> {
-    let (ids, versions): (Vec<Uuid>, Vec<i32>) = after.into_iter().map(|(id, v)| (id, v.0)).unzip();
+    let wanted = after.into_iter().map(|(id, version)| (tenant, StreamId { kind, id }, version));
+    let mut wanted: Vec<_> = wanted.collect();
+    wanted.sort_unstable_by_key(|(_, stream, _)| stream.id);
+    Ok(read_each(db, &wanted, most).await?.into_iter().flatten().collect())
+}
+
+/// For each stream, in its place, up to so many of its events after a version.
+pub(crate) async fn read_each(
+    db: impl PgExecutor<'_>,
+    wanted: &[(&TenantId, StreamId, Version)],
+    most: usize,
+) -> Result<Vec<Vec<Record>>> {
     // The subqueries hide the arrays' length, or Postgres would plan each call anew.
-    let query = sqlx::query_as(
-            "SELECT later.*
-             FROM unnest((SELECT $3::uuid[]), (SELECT $4::integer[])) AS known (id, version), LATERAL (
-                 SELECT * FROM events
-                 WHERE (stream_id, stream_kind, tenant) = (known.id, $2, $1) AND version > known.version
-                 ORDER BY version LIMIT $5
-             ) AS later
-             ORDER BY stream_id, later.version",
-        );
-    let query = query.bind(tenant.as_str()).bind(<&str>::from(kind)).bind(ids).bind(versions);
-    Ok(query.bind(most.min(i32::MAX as usize) as i64).fetch_all(db).await?)
+    let select = sqlx::query(
+        "SELECT later.*, known.n - 1 AS place
+         FROM unnest((SELECT $1::uuid[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::integer[]))
+             WITH ORDINALITY AS known (id, kind, tenant, version, n),
+         LATERAL (
+             SELECT * FROM events
+             WHERE (stream_id, stream_kind, tenant) = (known.id, known.kind, known.tenant)
+               AND version > known.version
+             ORDER BY version LIMIT $5
+         ) AS later
+         ORDER BY known.n, later.version",
+    )
+    .bind(column(wanted, |(_, stream, _)| stream.id))
+    .bind(column(wanted, |(_, stream, _)| <&str>::from(stream.kind)))
+    .bind(column(wanted, |(tenant, ..)| tenant.as_str()))
+    .bind(column(wanted, |(.., after)| after.0))
+    .bind(most.min(i32::MAX as usize) as i64);
+    let mut found = vec![vec![]; wanted.len()];
+    for row in select.fetch_all(db).await? {
+        found[row.try_get::<i64, _>("place")? as usize].push(Record::from_row(&row)?);
+    }
+    Ok(found)
 }
 
 impl Store {

@@ -37,7 +37,11 @@ pub struct Session {
 impl Session {
     /// How long it may go unconfirmed while nothing is sent on it.
     pub fn until_recheck(&self) -> Duration {
-        (self.expires_at - Utc::now()).to_std().unwrap_or_default().min(RECHECK_IDLE_SESSIONS)
+        // Cut to a tenth of a second on the clock, so that one wake-up serves many sessions.
+        let now = Utc::now();
+        let since_tenth = Duration::from_millis((now.timestamp_subsec_millis() % 100).into());
+        let until_expiry = (self.expires_at - now).to_std().unwrap_or_default();
+        until_expiry.min(RECHECK_IDLE_SESSIONS - since_tenth)
     }
 }
 

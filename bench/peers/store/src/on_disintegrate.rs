@@ -19,8 +19,19 @@ use crate::{
 /// until every earlier write has ended. Both pass, so a command is tried again for this long.
 const KEEP_TRYING: Duration = Duration::from_secs(60);
 
+/// One of its functions has a number in hexadecimal, which Postgres 15 cannot read.
+const IN_DECIMAL: &str = "
+    DO $$ BEGIN
+        EXECUTE replace(pg_get_functiondef('event_store_begin_epoch'::regproc), '0xFFFFFFFF', '4294967295');
+    END $$";
+
 pub async fn open(pool: PgPool) -> anyhow::Result<Arc<impl Kitchen>> {
-    let store = PgEventStore::try_new(pool, Json::<OrderEvent>::default()).await?;
+    let lenient = (*pool.connect_options()).clone().options([("check_function_bodies", "off")]);
+    let (setting_up, json) = (PgPool::connect_with(lenient).await?, Json::<OrderEvent>::default);
+    PgEventStore::<OrderEvent, _>::try_new(setting_up.clone(), json()).await?;
+    sqlx::raw_sql(IN_DECIMAL).execute(&setting_up).await?;
+    setting_up.close().await;
+    let store = PgEventStore::new_uninitialized(pool, json());
     Ok(Arc::new(decision_maker(store, NoSnapshot)))
 }
 
