@@ -90,8 +90,9 @@ impl Client<'_> {
             ((Role::Restaurant, kitchen.clone()), line, String::new())
         };
         self.time("confirm an order", "CONFIRMED", confirm).await?;
-        let read = |n| {
-            let sale = history.sale(n * 6_007);
+        // All are one shipper's, since this log has no snapshots, and a first load has to make one.
+        let read = |n: u32| {
+            let sale = history.sale(n * history.shippers * 61);
             let line = format!("GET /api/orders/{}", numbered::<OrderId>(sale.order));
             ((Role::Customer, customer(sale.customer)), line, String::new())
         };
@@ -100,8 +101,8 @@ impl Client<'_> {
 
     async fn trackers(&mut self) -> anyhow::Result<()> {
         let (gateway, now) = (|| (Role::Gateway, "gateway".to_owned()), Utc::now());
-        let report = |n| {
-            let shipper = (Role::Shipper, numbered::<ShipperId>(n).to_string());
+        let report = |_| {
+            let shipper = (Role::Shipper, numbered::<ShipperId>(1).to_string());
             let fix = json!({ "lat": 10.79, "lng": 106.71 });
             (shipper, "PUT /api/shippers/me/location".into(), fix.to_string())
         };

@@ -1,6 +1,6 @@
-//! A proxy in front of Postgres, to watch statements go by and to cut a connection in mid-commit.
+//! A proxy in front of Postgres, to watch statements go by and to break connections.
 
-use std::sync::Arc;
+use std::{future::pending, sync::Arc};
 
 use anyhow::Context;
 use parking_lot::Mutex;
@@ -23,6 +23,8 @@ struct Rules {
     marker: String,
     seen: usize,
     next_cut: Option<Cut>,
+    /// The connections that were made under an earlier number are silent.
+    silences: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,12 +68,19 @@ impl Proxy {
         self.watch(marker, Some(Cut::AfterRequest));
     }
 
+    /// The connections so far stay open and carry nothing more, as when a host dies and another
+    /// takes its address. New ones work.
+    pub fn fall_silent(&self) {
+        self.rules.lock().silences += 1;
+    }
+
     pub fn seen(&self) -> usize {
         self.rules.lock().seen
     }
 
     fn watch(&self, marker: &str, next_cut: Option<Cut>) {
-        *self.rules.lock() = Rules { marker: marker.into(), seen: 0, next_cut };
+        let mut rules = self.rules.lock();
+        *rules = Rules { marker: marker.into(), seen: 0, next_cut, ..*rules };
     }
 }
 
@@ -90,14 +99,20 @@ async fn relay(mut client: TcpStream, server: String, rules: Arc<Mutex<Rules>>) 
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let (mut request, mut reply, mut cut) = (vec![0; 1 << 16], vec![0; 1 << 16], None);
+    let made_in = rules.lock().silences;
+    let is_silent = || rules.lock().silences > made_in;
     while cut != Some(Cut::AfterRequest) {
         tokio::select! {
             read = client.read(&mut request) => {
+                if is_silent() {
+                    return pending().await;
+                }
                 let request @ [_, ..] = &request[..read?] else { break };
                 cut = cut.or(rules.lock().note(request));
                 server.write_all(request).await?;
             }
             read = server.read(&mut reply) => match &reply[..read?] {
+                _ if is_silent() => return pending().await,
                 reply @ [_, ..] if cut.is_none() => client.write_all(reply).await?,
                 _ => break,
             },

@@ -23,7 +23,8 @@ const MAX_BATCH: usize = 5_000;
 /// Each takes a savepoint, and Postgres slows down past 64 of them in a transaction.
 const RETRIES_AT_ONCE: i64 = 50;
 const AWAIT_BUILD: Duration = Duration::from_millis(500);
-const RELAY_PATIENCE: Duration = Duration::from_secs(2);
+/// A feed is late once it trails by this many of its view's longest pauses.
+const PAUSES_OF_PATIENCE: u32 = 5;
 const NOTE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// For a node without Kafka. Runs until something fails.
@@ -38,12 +39,12 @@ pub async fn run_from_log(store: &Store, view: &Projection) -> Result<Infallible
 /// being filled again, it feeds the view from the log, so that lists, timers and dispatch go on.
 pub async fn cover_for_relay(store: &Store, view: &Projection) -> Result<Infallible> {
     wait_until_built(store, view).await?;
-    let mut is_late = false;
+    let (patience, mut is_late) = (view.max_pause * PAUSES_OF_PATIENCE, false);
     loop {
         let due = store.seen();
         match is_late {
-            true => follow_log(store, view, RELAY_PATIENCE).await?,
-            false => time::sleep(RELAY_PATIENCE).await,
+            true => follow_log(store, view, patience).await?,
+            false => time::sleep(patience).await,
         }
         let reached = sqlx::query_scalar(
             "SELECT least(fed.position, relay.position) FROM view_progress AS fed, relay WHERE name = $1",

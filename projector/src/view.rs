@@ -31,7 +31,7 @@ pub trait View: 'static {
     /// Raise it to have the view rebuilt when only its fold or state has changed.
     const REVISION: u32;
     /// How long it may let events gather when there are many.
-    const MAX_PAUSE: Duration = Duration::from_millis(200);
+    const MAX_PAUSE: Duration = Duration::from_millis(400);
 
     type Event: Event;
     type State: Serialize + DeserializeOwned + Send + Sync;

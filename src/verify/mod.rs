@@ -5,9 +5,13 @@ mod orders;
 mod topics;
 
 use anyhow::Context;
-use projector::{Difference, Parked};
+use futures_util::{StreamExt, stream};
+use projector::{Difference, Parked, Projection};
 use schema::Position;
 use store::{Store, kafka::Kafka};
+
+/// While one is folded, Postgres can write or compare another.
+const VIEWS_AT_ONCE: usize = 3;
 
 /// Is told each fault, in words.
 type Report<'a> = &'a mut dyn FnMut(String);
@@ -32,13 +36,14 @@ pub async fn verify(
 
 async fn views(store: &Store, report: Report<'_>) -> anyhow::Result<()> {
     let outdated = projector::outdated(store).await?;
-    for view in projector::projections() {
-        let name = view.name;
-        if outdated.iter().any(|outdated| outdated.name == name) {
-            report(format!("view: {name} has not been built by this release"));
-            continue;
-        }
-        let differences = projector::differences(store, &view).await;
+    let (built, unbuilt): (Vec<_>, Vec<_>) = (projector::projections().into_iter())
+        .partition(|view| outdated.iter().all(|outdated| outdated.name != view.name));
+    for view in unbuilt {
+        report(format!("view: {} has not been built by this release", view.name));
+    }
+    let compare = async |view: Projection| (view.name, projector::differences(store, &view).await);
+    let mut compared = stream::iter(built).map(compare).buffer_unordered(VIEWS_AT_ONCE);
+    while let Some((name, differences)) = compared.next().await {
         for Difference { table, key } in
             differences.with_context(|| format!("cannot check {name}"))?
         {

@@ -145,6 +145,29 @@ async fn a_crowd_of_loads_gets_each_its_own_stream_and_leaves_the_pool_to_others
 }
 
 #[tokio::test]
+async fn a_follower_gets_aggregates_as_of_its_events_and_asks_only_about_those_it_has_lost() {
+    let database = Database::create().await;
+    let proxy = Proxy::before(database.url()).await.unwrap();
+    let (writer, store) =
+        (Store::open(database.url()).await.unwrap(), Store::open(&proxy.url).await.unwrap());
+    let (followed, lost) = (ShipperId::from_u128(1), ShipperId::from_u128(2));
+    for id in [followed, lost] {
+        writer.append(append(vec![registration(id)])).await.unwrap();
+        writer.append(append(vec![change(id, 1, 2)])).await.unwrap();
+    }
+    let records = writer.read_after(Position::START, 6).await.unwrap();
+    let versions_after = async |places: &[usize]| {
+        proxy.count(TENANT);
+        let records: Vec<_> = places.iter().map(|place| &*records[*place]).collect();
+        let loaded = store.load_through::<Shipper>(&TENANT.into(), &records).await.unwrap();
+        (loaded.iter().map(|it| (it.id, it.version.0)).collect::<Vec<_>>(), proxy.seen())
+    };
+    assert_eq!(versions_after(&[0, 1]).await, (vec![(followed, 2)], 0));
+    assert_eq!(versions_after(&[1, 2]).await, (vec![(followed, 3)], 0));
+    assert_eq!(versions_after(&[5]).await, (vec![(lost, 3)], 1));
+}
+
+#[tokio::test]
 async fn in_a_new_database_a_stream_is_not_found_by_reading_its_whole_tenant() {
     let database = Database::create().await;
     let store = Store::open(database.url()).await.unwrap();

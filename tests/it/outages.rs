@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use chrono::TimeDelta;
+use futures_util::future::try_join_all;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 use store::Clock;
 use tokio::net::TcpSocket;
 use waybill::node::Role;
 
-use crate::harness::{App, PrivateRedis, START, Sandbox, eventually};
+use crate::harness::{App, PrivateRedis, Proxy, START, Sandbox, eventually, in_time};
 
 async fn listed(app: &App, order: &str) {
     let has_it = async || {
@@ -43,6 +44,46 @@ async fn a_node_frozen_in_the_middle_of_a_copy_loses_its_locks() {
     sqlx::raw_sql(hold).execute(&mut frozen).await.unwrap();
     let _never_finished = frozen.copy_in_raw("COPY orders FROM STDIN").await.unwrap();
     listed(&app, &kitchen.order(&app.customer()).await).await;
+}
+
+#[tokio::test]
+async fn a_node_gives_up_on_a_postgres_that_has_fallen_silent_and_goes_on_with_its_successor() {
+    let sandbox = Sandbox::new().await;
+    let proxy = Proxy::before(sandbox.database.url()).await.unwrap();
+    let app = App::on(sandbox, &[("DATABASE_URL", &proxy.url)]).await;
+    let (kitchen, customer) = (app.kitchen().await, app.customer());
+    let order = kitchen.order(&customer).await;
+    listed(&app, &order).await;
+
+    proxy.fall_silent();
+    let list = async || app.admin().attempt("{ orders { nodes { id } } }", json!({})).await;
+    let (read, written) = in_time("requests are given up", async {
+        tokio::join!(list(), kitchen.staff.act("confirmOrder", &order))
+    })
+    .await;
+    for refusal in [read.err(), written.err()].into_iter().flatten() {
+        assert_eq!(refusal["code"], "UNAVAILABLE");
+    }
+    let confirm = async || kitchen.staff.act("confirmOrder", &order).await.ok();
+    eventually("it writes again", confirm).await;
+    eventually("it reads again", async || list().await.ok()).await;
+    listed(&app, &kitchen.order(&customer).await).await;
+}
+
+#[tokio::test]
+async fn background_work_that_holds_all_its_connections_holds_up_no_request() {
+    let app = App::start().await;
+    let order = app.kitchen().await.order(&app.customer()).await;
+    listed(&app, &order).await;
+    let (store, threads) = (app.node.store.clone(), store::background::runtime().unwrap());
+    let hog = threads.spawn(async move {
+        let pool = store.pool();
+        try_join_all((0..pool.options().get_max_connections()).map(|_| pool.acquire())).await
+    });
+    let held = hog.await.unwrap().unwrap();
+    listed(&app, &order).await;
+    drop(held);
+    threads.shutdown_background();
 }
 
 #[tokio::test]

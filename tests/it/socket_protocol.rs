@@ -143,6 +143,21 @@ async fn an_id_is_free_again_once_either_side_has_ended_its_operation() {
 }
 
 #[tokio::test]
+async fn the_end_of_an_operation_does_not_end_the_next_with_its_id() {
+    let app = App::start().await;
+    let kitchen = app.kitchen().await;
+    let order = kitchen.order(&app.customer()).await;
+    let status = format!("subscription {{ orderStatus(orderId: {order:?}) {{ status }} }}");
+    let mut wire = Wire::signed_in(&app, &app.admin()).await;
+    assert_eq!(wire.ask(subscribe("1", &status)).await["type"], "next");
+    // In one write, so that the id is taken again before the first has had time to stop.
+    wire.0.feed(Message::text(complete("1").to_string())).await.unwrap();
+    assert_eq!(wire.ask(subscribe("1", &status)).await["type"], "next");
+    kitchen.staff.act("confirmOrder", &order).await.unwrap();
+    assert_eq!(wire.next().await["payload"]["data"]["orderStatus"]["status"], "CONFIRMED");
+}
+
+#[tokio::test]
 async fn a_query_that_fails_is_answered_and_closes_nothing() {
     let app = App::start().await;
     let mislay = sqlx::raw_sql("ALTER TABLE orders RENAME TO mislaid");

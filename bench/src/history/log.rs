@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use chrono::NaiveDate;
-use schema::{CorrelationId, EventId, Id, Payload, StreamId, StreamKind, Timestamp};
+use schema::{EventId, Id, Payload, StreamId, StreamKind, Timestamp};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use crate::rig::TENANT;
@@ -92,7 +92,8 @@ impl Rows {
             &self.written.events.to_be_bytes(),
             &EventId::generate().uuid().into_bytes(),
             stream.id.as_bytes(),
-            &CorrelationId::generate().uuid().into_bytes(),
+            // What happens at one instant is one append.
+            &i128::from(at.timestamp_micros()).to_be_bytes(),
             &(at.timestamp_micros() - epoch.timestamp_micros()).to_be_bytes(),
             &version.to_be_bytes(),
             &payload.revision.to_be_bytes(),

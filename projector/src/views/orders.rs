@@ -45,6 +45,7 @@ impl View for Orders {
         CREATE INDEX ON orders (shipper, position) WHERE shipper IS NOT NULL;
         CREATE INDEX ON orders (tenant, position) WHERE is_open;
         CREATE INDEX ON orders (tenant, position) WHERE NOT is_open AND status <> 'DELIVERED';
+        CREATE INDEX ON orders (tenant, position) WHERE status = 'FAILED';
         CREATE INDEX ON orders (tenant, region, position) WHERE needs_shipper;
         CREATE INDEX ON orders (tenant, position) WHERE has_concern;
         CREATE INDEX ON orders (tenant, position) WHERE awaits_provider;
@@ -128,13 +129,14 @@ pub async fn list(
     let only = |is: fn(&OrderStatus) -> bool| {
         filter.statuses.as_ref().is_some_and(|wanted| wanted.iter().all(is))
     };
-    // The first two say nothing new, but let Postgres use a smaller index.
+    // The first three say nothing new, but let Postgres use a smaller index.
     let flags = [
         (only(|status| !status.is_final()), " AND is_open"),
         (
             only(|status| status.is_final() && *status != OrderStatus::Delivered),
             " AND NOT is_open AND status <> 'DELIVERED'",
         ),
+        (only(|status| *status == OrderStatus::Failed), " AND status = 'FAILED'"),
         (filter.released, " AND is_released"),
         (filter.with_concerns, " AND has_concern"),
         (filter.awaiting_provider, " AND awaits_provider"),

@@ -17,7 +17,7 @@ const MAX_ROWS: i64 = 2_000;
 const MAX_BYTES: i64 = 8 << 20;
 /// Nobody waits for what comes by Kafka, so it may gather for this long. One commit then writes more
 /// fixes of each vehicle, and each row of history holds more.
-const GATHER: Duration = Duration::from_millis(200);
+const GATHER: Duration = Duration::from_millis(400);
 
 pub struct Reader {
     inbox: Inbox,

@@ -15,7 +15,7 @@ use super::{Epoch, Kafka, REQUEST_TIMEOUT, cloud_event, epoch};
 use crate::{Error, Lease, Record, Result, Store};
 
 const MAX_BATCH: usize = 5_000;
-const MAX_PAUSE: Duration = Duration::from_millis(200);
+const MAX_PAUSE: Duration = Duration::from_millis(400);
 const QUEUE_FULL_PAUSE: Duration = Duration::from_millis(50);
 const AUDIT_EVERY: Duration = Duration::from_secs(5);
 

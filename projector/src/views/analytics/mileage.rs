@@ -1,6 +1,6 @@
 //! Tallies of how far shippers' phones have travelled.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use domain::analytics::Tally;
 use schema::{
@@ -30,7 +30,7 @@ pub struct Counted {
 impl View for Mileage {
     const NAME: &'static str = "mileage";
     const REVISION: u32 = 1;
-    const MAX_PAUSE: std::time::Duration = super::MAX_PAUSE;
+    const MAX_PAUSE: Duration = super::MAX_PAUSE;
     const TABLES: &'static str = concat!(
         r#"
         CREATE TABLE mileage (

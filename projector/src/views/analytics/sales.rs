@@ -1,5 +1,7 @@
 //! Tallies of orders: how many, how they ended, how long they took, and their money.
 
+use std::time::Duration;
+
 use domain::analytics::{Histogram, Stage, Takings, Tally};
 use schema::{
     Currency, Money, RestaurantId, ShipperId, Timestamp,
@@ -37,7 +39,7 @@ pub struct Sale {
 impl View for Sales {
     const NAME: &'static str = "sales";
     const REVISION: u32 = 1;
-    const MAX_PAUSE: std::time::Duration = super::MAX_PAUSE;
+    const MAX_PAUSE: Duration = super::MAX_PAUSE;
     const TABLES: &'static str = concat!(
         r#"
         CREATE TABLE sales (

@@ -1,6 +1,6 @@
 //! Tallies of shippers' time, and of their offers.
 
-use std::ops::Range;
+use std::{ops::Range, time::Duration};
 
 use chrono::TimeDelta;
 use domain::{
@@ -52,7 +52,7 @@ pub(super) fn on_duty(time: TimeDelta, is_busy: bool) -> Tally {
 impl View for Shifts {
     const NAME: &'static str = "shifts";
     const REVISION: u32 = 1;
-    const MAX_PAUSE: std::time::Duration = super::MAX_PAUSE;
+    const MAX_PAUSE: Duration = super::MAX_PAUSE;
     const TABLES: &'static str = concat!(
         r#"
         CREATE TABLE shifts (
