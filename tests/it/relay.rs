@@ -134,6 +134,8 @@ async fn a_deleted_kafka_topic_is_filled_again_and_the_views_go_on() {
     let app = App::with_kafka().await;
     let (kitchen, customer) = (app.kitchen().await, app.customer());
     let first = kitchen.confirmed_order(&customer).await;
+    // The views can settle from the log, and a batch that is still on its way would be sent again.
+    outbox_drains(&app).await;
     app.settle().await;
     let name = topics(&app).name(Topic::OrderEvents);
     topics(&app).admin().delete_topics(&[&name], &AdminOptions::new()).await.unwrap()[0]
