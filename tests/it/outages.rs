@@ -51,12 +51,12 @@ async fn a_node_gives_up_on_a_postgres_that_has_fallen_silent_and_goes_on_with_i
     let sandbox = Sandbox::new().await;
     let proxy = Proxy::before(sandbox.database.url()).await.unwrap();
     let app = App::on(sandbox, &[("DATABASE_URL", &proxy.url)]).await;
-    let (kitchen, customer) = (app.kitchen().await, app.customer());
-    let order = kitchen.order(&customer).await;
+    let kitchen = app.kitchen().await;
+    let order = kitchen.order(&app.customer()).await;
     listed(&app, &order).await;
 
     proxy.fall_silent();
-    let list = async || app.admin().attempt("{ orders { nodes { id } } }", json!({})).await;
+    let list = async || app.admin().attempt("{ orders { nodes { status } } }", json!({})).await;
     let (read, written) = in_time("requests are given up", async {
         tokio::join!(list(), kitchen.staff.act("confirmOrder", &order))
     })
@@ -66,8 +66,9 @@ async fn a_node_gives_up_on_a_postgres_that_has_fallen_silent_and_goes_on_with_i
     }
     let confirm = async || kitchen.staff.act("confirmOrder", &order).await.ok();
     eventually("it writes again", confirm).await;
-    eventually("it reads again", async || list().await.ok()).await;
-    listed(&app, &kitchen.order(&customer).await).await;
+    // Until the watchdog has spoken, a read may get a new connection or a dead one.
+    let confirmed = json!({ "nodes": [{ "status": "CONFIRMED" }] });
+    eventually("the view goes on", async || list().await.ok().filter(|it| *it == confirmed)).await;
 }
 
 #[tokio::test]
