@@ -8,7 +8,10 @@ use std::{cell::Cell, time::Duration};
 use anyhow::ensure;
 use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    task::unconstrained,
+    time::{Instant, sleep_until},
+};
 
 use crate::{
     orders::{
@@ -140,7 +143,8 @@ async fn offer(
             }
         }
     };
-    let each = try_join_all(connections.iter_mut().map(&customer)).await?;
+    // All of it is one task, which Tokio would otherwise stop after every 128 reads and writes.
+    let each = unconstrained(try_join_all(connections.iter_mut().map(&customer))).await?;
     Ok(Answers {
         taken: each.iter().flat_map(|answers| answers.taken.iter().copied()).collect(),
         refused: each.iter().flat_map(|answers| answers.refused.iter().copied()).collect(),
